@@ -1,0 +1,1 @@
+"""Lipreading and audio-visual speech recognition: arrays in, arrays out."""

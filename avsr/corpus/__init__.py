@@ -1,0 +1,1 @@
+"""Corpora: manifests, grammars, importers and the built-in corpus."""

@@ -1,0 +1,1 @@
+"""Features of mouths and of sound."""

@@ -1,0 +1,1 @@
+"""Combining streams and views."""

@@ -1,0 +1,1 @@
+"""GMM-HMMs: models, networks, search and training."""

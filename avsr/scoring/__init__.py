@@ -1,0 +1,1 @@
+"""Word errors, intervals and significance."""

@@ -1,0 +1,1 @@
+"""Running experiments at scale: store, extraction, search, MLflow, report and command line."""

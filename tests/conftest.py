@@ -1,0 +1,31 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real speech and reference outputs."""
+    if not os.environ.get("AVSR_TEST_DATA"):
+        pytest.skip("AVSR_TEST_DATA is not set")
+    return Path(os.environ["AVSR_TEST_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find an outside program. Without it a test is skipped, unless AVSR_TEST_PROGRAMS=required."""
+
+    def find(name):
+        path = shutil.which(name)
+        if path is None:
+            stop = pytest.fail if os.environ.get("AVSR_TEST_PROGRAMS") == "required" else pytest.skip
+            stop(f"{name} is not on the PATH")
+        return path
+
+    return find

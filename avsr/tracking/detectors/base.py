@@ -1,0 +1,55 @@
+"""What every detector offers."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import cv2
+
+from avsr.arrays import Pixels
+
+Point = tuple[float, float]
+Box = tuple[float, float, float, float]
+
+VIEWS = ("frontal", "right", "left")
+
+
+@dataclass(frozen=True)
+class Face:
+    """One face. Coordinates are pixels of the picture; (0, 0) is the centre of its first pixel."""
+
+    box: Box
+    """x, y, width and height."""
+    points: dict[str, Point]
+    """Frontal: at least `eye_left`, `eye_right`, `nose`, `mouth_left`, `mouth_right` and `mouth_centre`, where left
+    means smaller x. Profile: at least `eye`, `nose`, `mouth_corner` and `mouth_centre`."""
+    score: float
+    """From 0 to 1."""
+
+    def mirrored(self, width: int) -> "Face":
+        """The same profile in the mirror image of a picture `width` pixels wide."""
+        x, y, box_width, box_height = self.box
+        points = {name: (width - 1 - point[0], point[1]) for name, point in self.points.items()}
+        return Face((width - x - box_width, y, box_width, box_height), points, self.score)
+
+
+class Detector(ABC):
+    """Finds faces in a given view. One detector may be called from several threads at once."""
+
+    name: str
+    key: str
+    """Changes whenever the results may: the name, with a hash of any weights."""
+    colour: bool
+    """Whether pictures should be BGR. Otherwise grey ones do as well."""
+
+    def detect(self, image: Pixels, view: str) -> list[Face]:
+        """The faces in a (height, width) grey or (height, width, 3) BGR picture, the likeliest talker first.
+
+        In the `right` view the camera sees the right cheek, and the nose points to the picture's right.
+        """
+        if view == "left":
+            return [face.mirrored(image.shape[1]) for face in self._detect(cv2.flip(image, 1), "right")]
+        return self._detect(image, view)
+
+    @abstractmethod
+    def _detect(self, image: Pixels, view: str) -> list[Face]:
+        """As `detect`, for the `frontal` and `right` views."""

@@ -27,6 +27,8 @@ class Recording:
     """(frames, dims) float32: 100 DCT coefficients, 40 audio values, or what a feature file held."""
     confidence: Floats
     """(frames,) float32 from 0 to 1. Zero means that there is nothing to see or hear."""
+    yaw: Floats | None = None
+    """(frames,) float32 degrees: the view that each frame was cut for. 0 is frontal, +90 right and -90 left."""
     rois: Pixels | None = None
     """(frames, 32, 32) mouth pictures."""
     contours: Floats | None = None

@@ -1,0 +1,46 @@
+"""From one file to the features of one stream."""
+
+import numpy as np
+
+from avsr.errors import ClipError
+from avsr.features.dct import dct_features
+from avsr.media import SAMPLE_RATE, open_media
+from avsr.recording import Recording, Source
+from avsr.tracking.tracker import track_mouth
+
+VERSION = 1
+"""Part of every cache key. Raise it when the same file would give other features."""
+
+
+def extract(path: str, source: Source) -> Recording:
+    """Read one stream of one utterance, or raise `ClipError`. It may be called from several threads at once."""
+    if source.kind == "audio":
+        return _hear(str(path))
+    return _watch(str(path), source)
+
+
+def _hear(path: str) -> Recording:
+    from avsr.features.mfcc import audio_features
+
+    with open_media(path) as media:
+        samples = media.samples()
+    if not samples.any():
+        raise ClipError(f'"{path}" is silent: every sample is zero')
+    times, features = audio_features(samples)
+    if not len(times):
+        raise ClipError(f'"{path}" has only {1000 * len(samples) / SAMPLE_RATE:.0f} ms of sound, too little to analyse')
+    return Recording(times, features, np.ones(len(times), np.float32), samples=samples, origin=media.origin)
+
+
+def _watch(path: str, source: Source) -> Recording:
+    track = track_mouth(path, view=source.kind, detector=source.detector, contours=source.contours)
+    return Recording(
+        track.times,
+        dct_features(track.rois, track.confidence, track.yaw),
+        track.confidence,
+        yaw=track.yaw,
+        rois=track.rois,
+        contours=track.contours,
+        detector=track.detector,
+        origin=track.origin,
+    )

@@ -4,6 +4,9 @@ from collections.abc import Callable
 from typing import TypeVar, cast
 
 import numba
+import numpy as np
+
+from avsr.arrays import Array
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -19,3 +22,10 @@ def kernel(function: Function) -> Function:
 def inner_loop(function: Function) -> Function:
     """Compile a function that allocates nothing, and so can pass arrays around without counting references."""
     return cast(Function, numba.njit(function, **_OPTIONS, _nrt=False))
+
+
+def frozen(array: Array, dtype: type) -> Array:
+    """A read-only contiguous view. Arrays from a cluster arrive read-only, and Numba compiles anew for each variety."""
+    view: Array = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,1 @@
+"""The built-in corpus: drawn heads with synthesised voices, saying connected digits."""

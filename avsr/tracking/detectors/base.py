@@ -40,6 +40,7 @@ class Detector(ABC):
     """Changes whenever the results may: the name, with a hash of any weights."""
     colour: bool
     """Whether pictures should be BGR. Otherwise grey ones do as well."""
+    views: tuple[str, ...] = VIEWS
 
     def detect(self, image: Pixels, view: str) -> list[Face]:
         """The faces in a (height, width) grey or (height, width, 3) BGR picture, the likeliest talker first.
@@ -49,6 +50,11 @@ class Detector(ABC):
         if view == "left":
             return [face.mirrored(image.shape[1]) for face in self._detect(cv2.flip(image, 1), "right")]
         return self._detect(image, view)
+
+    def find_view(self, image: Pixels) -> tuple[str, Face] | None:
+        """The view in which the talker's face is found best, with that face."""
+        found = [(view, face) for view in self.views for face in self.detect(image, view)[:1]]
+        return max(found, key=lambda pair: pair[1].score, default=None)
 
     @abstractmethod
     def _detect(self, image: Pixels, view: str) -> list[Face]:

@@ -1,47 +1,113 @@
 """Viola and Jones's detector, with the cascades that come with OpenCV."""
 
-import threading
-from pathlib import Path
+from functools import partial
+from importlib.resources import files
 
 import cv2
+import numpy as np
 
 from avsr.arrays import Pixels
 from avsr.tracking.detectors.base import Detector, Face
+from avsr.tracking.detectors.patches import Patch, as_points, square, whole_picture
+from avsr.tracking.detectors.pool import Pool
+from avsr.tracking.detectors.refine import dark_spot, mouth_corners, profile_corner
 
-CASCADES = {"frontal": "haarcascade_frontalface_alt2.xml", "right": "haarcascade_profileface.xml"}
-LAYOUT = {
-    "frontal": {
-        "eye_left": (0.31, 0.39),
-        "eye_right": (0.69, 0.39),
-        "nose": (0.5, 0.6),
-        "mouth_left": (0.36, 0.79),
-        "mouth_right": (0.64, 0.79),
-        "mouth_centre": (0.5, 0.79),
-    },
-    "right": {"eye": (0.68, 0.38), "nose": (0.88, 0.58), "mouth_corner": (0.66, 0.78), "mouth_centre": (0.76, 0.78)},
+CASCADES = {
+    name: Pool(partial(cv2.CascadeClassifier, str(files("cv2") / "data" / f"haarcascade_{file}.xml")))
+    for name, file in {
+        "frontal": "frontalface_alt2",
+        "right": "profileface",
+        "eye_left": "righteye_2splits",  # OpenCV names the talker's sides
+        "eye_right": "lefteye_2splits",
+    }.items()
 }
+
+# The picture is searched at these sizes in turn, until a face is certain. Most talkers are found in the first.
+SIDES = (72, 144, 288)
+WINDOW = 20  # the face cascades' side
+MARGIN = 0.06  # lets a window hang over the picture's edge
+SCALE_STEP = {"frontal": 1.15, "right": 1.08}  # the profile cascade is the fussier about size
+MIN_HITS = 3  # overlapping windows that make a face
+CERTAIN_HITS = 6  # and that score one half
+EYE_WINDOW = 40  # the side of the search for an eye, in a face 96 pixels wide
 
 
 class ViolaJones(Detector):
-    name = key = "viola-jones"
+    name = "viola-jones"
+    key = f"{name}-1"
     colour = False
 
-    def __init__(self) -> None:
-        self._local = threading.local()
-
     def _detect(self, image: Pixels, view: str) -> list[Face]:
-        if not hasattr(self._local, view):
-            setattr(self._local, view, cv2.CascadeClassifier(str(Path(cv2.data.haarcascades, CASCADES[view]))))
-        grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        for side in (72, 144, 288):
-            scale = min(grey.shape) / side
-            small = cv2.resize(grey, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
-            small = small if view == "frontal" else cv2.flip(small, 1)
-            faces = []
-            for x, y, w, h in getattr(self._local, view).detectMultiScale(small, 1.1, 2):
-                x = x if view == "frontal" else small.shape[1] - x - w
-                x, y, w, h = (float(v * scale) for v in (x, y, w, h))
-                faces.append(Face((x, y, w, h), {n: (x + u * w, y + v * h) for n, (u, v) in LAYOUT[view].items()}, 1.0))
-            if faces:
-                return sorted(faces, key=lambda face: -face.box[2])
-        return []
+        place_points = _frontal_points if view == "frontal" else _profile_points
+        return [
+            Face(square(centre, width), as_points(place_points(image, centre, width)), hits / (hits + CERTAIN_HITS))
+            for hits, centre, width in _search(image, view)
+        ]
+
+
+def _search(image: Pixels, view: str) -> list[tuple[int, complex, float]]:
+    """Each face's number of hits, centre and width; certain faces first, and of those the largest."""
+    found: list[tuple[int, complex, float]] = []
+    for side in SIDES:
+        patch = whole_picture(image, side, MARGIN)
+        pixels = patch.grey(image)
+        largest = side * 2 if side == SIDES[0] else WINDOW * 4
+        with CASCADES[view].borrow() as cascade:
+            # OpenCV's profile cascade knows only faces that look to the picture's left.
+            boxes, counts = cascade.detectMultiScale2(
+                pixels if view == "frontal" else cv2.flip(pixels, 1),
+                SCALE_STEP[view],
+                MIN_HITS - 1,
+                maxSize=(largest, largest),
+            )
+        for (x, y, width, _), hits in zip(boxes, counts, strict=True):
+            x = x if view == "frontal" else patch.size[0] - x - width
+            centre = patch.to_picture(complex(x + (width - 1) / 2, y + (width - 1) / 2))
+            found.append((int(hits), centre, float(width * abs(patch.step))))
+        if any(hits >= CERTAIN_HITS for hits, _, _ in found):
+            break
+    faces: list[tuple[int, complex, float]] = []
+    for hits, centre, width in sorted(found, key=lambda face: (min(face[0], CERTAIN_HITS), face[2]), reverse=True):
+        if all(abs(centre - other) > size / 2 for _, other, size in faces):
+            faces.append((hits, centre, width))
+    return faces
+
+
+def _frontal_points(image: Pixels, centre: complex, width: float) -> dict[str, complex]:
+    left = _eye(image, "eye_left", centre + width * (-0.19 - 0.11j), width)
+    right = _eye(image, "eye_right", centre + width * (0.19 - 0.11j), width)
+    between = (left + right) / 2
+    mouth_left, mouth_right = mouth_corners(image, between + 1.1j * (right - left), right - left, spread=6)
+    mouth = (mouth_left + mouth_right) / 2
+    return {
+        "eye_left": left,
+        "eye_right": right,
+        "nose": between + 0.55 * (mouth - between),
+        "mouth_left": mouth_left,
+        "mouth_right": mouth_right,
+        "mouth_centre": mouth,
+    }
+
+
+def _eye(image: Pixels, name: str, guess: complex, face_width: float) -> complex:
+    patch = Patch.around(guess, face_width / 96, (EYE_WINDOW, EYE_WINDOW))
+    with CASCADES[name].borrow() as cascade:
+        boxes = cascade.detectMultiScale(patch.grey(image), 1.1, 0, maxSize=(30, 30))
+    if len(boxes) == 0:
+        return dark_spot(image, guess, 0.4 * face_width, spread=5)
+    x, y, width, height = np.mean(boxes, axis=0)
+    # These cascades' boxes take in the brow, so the eye is below their middle.
+    guess = patch.to_picture(complex(x + (width - 1) / 2, y + 0.6 * height))
+    return dark_spot(image, guess, 0.4 * face_width, spread=3)
+
+
+def _profile_points(image: Pixels, centre: complex, width: float) -> dict[str, complex]:
+    eye = dark_spot(image, centre + width * (0.18 - 0.12j), 0.4 * width, spread=6)
+    corner = profile_corner(image, eye + width * 0.4j, 0.4 * width, spread=6)
+    down = corner - eye
+    return {
+        "eye": eye,
+        "nose": eye + down * (0.5 - 0.45j),
+        "mouth_corner": corner,
+        "mouth_centre": corner - 0.25j * down,
+    }

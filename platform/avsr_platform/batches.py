@@ -1,0 +1,55 @@
+"""A batch of clips becomes one shard, on a thread or on a Ray actor."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
+
+from avsr.errors import ClipError
+from avsr.recording import Recording
+from avsr_platform.extractor import Extractor, FrontEnd, Request
+from avsr_platform.shards import Clip, write_shard
+from avsr_platform.store import Store
+
+Batch = tuple[Request, ...]
+
+LARGEST_BATCH = 32
+"""A few megabytes and a few seconds: that is all a worker holds, and all that is lost with it."""
+BATCHES_PER_WORKER = 4
+"""A small corpus is cut this fine, so that the workers finish together."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    clips: list[Clip]
+    failures: dict[Request, str]
+
+
+def into_batches(requests: Sequence[Request], workers: int) -> list[Batch]:
+    """Neighbours in the manifest stay together, and a batch has one source."""
+    size = min(LARGEST_BATCH, math.ceil(len(requests) / (BATCHES_PER_WORKER * workers)))
+    runs = [tuple(run) for _, run in groupby(requests, key=lambda request: request.source)]
+    return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
+
+
+class ShardBuilder:
+    """Takes clips one call at a time, so that the caller knows which was in hand if the process dies."""
+
+    def __init__(self, store: Store, front_end: FrontEnd | None, watched: bool = False) -> None:
+        self._store = store
+        self._extractor = Extractor(front_end, watched=watched)
+        self._recordings: dict[Request, Recording] = {}
+        self._failures: dict[Request, str] = {}
+
+    def add(self, request: Request) -> None:
+        try:
+            self._recordings[request] = self._extractor.extract(request)
+        except ClipError as error:
+            self._failures[request] = str(error)
+
+    def finish(self) -> Outcome:
+        """Write what has been added as one shard, and be ready for the next."""
+        outcome = Outcome(write_shard(self._store, self._recordings), self._failures)
+        self._recordings, self._failures = {}, {}
+        self._extractor.close()
+        return outcome

@@ -83,8 +83,9 @@ def maximise(hmm: Hmm, statistics: Statistics, *, shrinkage: float = mixtures.SH
     return Hmm(replace(topology, probabilities=probabilities), streams)
 
 
-def initial_model(topology: Topology, dims: int, blocks: Blocks[Transcribed], *, flat: bool) -> Hmm:
+def initial_model(topology: Topology, blocks: Blocks[Transcribed], *, flat: bool) -> Hmm:
     """One Gaussian per state: of all the frames if `flat`, else of the frames that carry the state's label."""
+    dims, *_ = blocks.results(lambda block: block.batch.features.shape[1])
     blank = Hmm(topology, (mixtures.unit_mixtures(int(topology.densities.max()) + 1, dims),))
     statistics = blocks.total(partial(expect_labels, blank))
     start = Hmm(topology, (mixtures.flat_mixtures(statistics.streams[0]),))

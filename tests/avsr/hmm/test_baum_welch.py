@@ -35,7 +35,7 @@ def block(texts, utterances, topology=TOPOLOGY):
 @given(st.integers(0, 2**32), st.sampled_from([0, SHRINKAGE]))
 def test_likelihood_rises_at_every_step(seed, shrinkage):
     blocks = LocalBlocks([block(*corpus(seed))])
-    hmm = initial_model(TOPOLOGY, 6, blocks, flat=True)
+    hmm = initial_model(TOPOLOGY, blocks, flat=True)
     for components in (1, 2):
         hmm, likelihoods = Hmm(hmm.topology, (split(hmm.streams[0], components),)), []
         for _ in range(5):
@@ -48,7 +48,7 @@ def test_likelihood_rises_at_every_step(seed, shrinkage):
 def test_a_flat_start_learns_to_recognise_new_utterances():
     texts, utterances = corpus(1, 130)
     blocks = LocalBlocks([block(texts[:100], utterances[:100])])
-    hmm = grow(reestimate(initial_model(TOPOLOGY, 6, blocks, flat=True), blocks, 8), blocks, 3)
+    hmm = grow(reestimate(initial_model(TOPOLOGY, blocks, flat=True), blocks, 8), blocks, 3)
     found = decode(hmm, compile_network(TOPOLOGY, [word_loop(STATES)]), Batch.of(utterances[100:]))
     assert hmm.streams[0].weights.shape[1] == 3
     assert sum(one.text == words for one, words in zip(found, texts[100:], strict=True)) >= 24  # chance is one
@@ -69,7 +69,7 @@ def test_a_starved_word_and_a_constant_feature_give_no_nan():
     topology = whole_words(STATES | {"unseen": 5})
     utterances = [np.column_stack([frames, np.full((len(frames), 2), [0, 7])]) for frames in utterances]
     blocks = LocalBlocks([block(texts, utterances, topology)])
-    hmm = grow(reestimate(initial_model(topology, 8, blocks, flat=True), blocks, 3), blocks, 16)
+    hmm = grow(reestimate(initial_model(topology, blocks, flat=True), blocks, 3), blocks, 16)
     assert np.isfinite(hmm.streams[0].log_constants()).all() and np.isfinite(hmm.streams[0].means).all()
     assert np.isfinite(np.log(hmm.topology.probabilities)).all()
     found = decode(hmm, compile_network(topology, [word_loop([*STATES, "unseen"])]), Batch.of(utterances))
@@ -87,7 +87,7 @@ def test_absent_frames_are_not_learnt_from():
 def test_training_on_nothing_says_so():
     blocks = LocalBlocks([block([("a", "b")], [np.ones((2, 6))])])
     with pytest.raises(AvsrError, match="too short"):
-        reestimate(initial_model(TOPOLOGY, 6, blocks, flat=True), blocks, 1)
+        reestimate(initial_model(TOPOLOGY, blocks, flat=True), blocks, 1)
 
 
 def test_splitting_moves_the_heaviest_component_a_fifth_of_a_deviation_each_way():

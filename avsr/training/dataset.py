@@ -1,0 +1,29 @@
+"""What training needs of a corpus, wherever that is stored."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Protocol
+
+from avsr.arrays import Array
+from avsr.blocks import Blocks
+from avsr.channels import Take
+from avsr.corpus.grammar import Grammar
+from avsr.corpus.lexicon import Lexicon
+from avsr.recording import Source
+
+
+class Dataset(Protocol):
+    sources: Mapping[str, Source]
+    rates: Mapping[str, float]
+    """Each stream's usual frames per second."""
+    grammar: Grammar
+    vocabulary: tuple[str, ...]
+    """The words of the grammar and of the training transcripts."""
+    lexicon: Lexicon
+
+    def ids(self, split: str) -> Sequence[str]: ...
+
+    def takes(self, split: str, streams: Collection[str], extras: Collection[str] = ()) -> Blocks[list[Take]]:
+        """The split's utterances, in the order of `ids`. `extras` names the bulky fields of `Recording` to load."""
+
+    def noise_recordings(self, name: str) -> list[Array]:
+        """The samples of a user's noise file, or of each in a folder."""

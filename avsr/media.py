@@ -29,6 +29,7 @@ _OPEN_OPTIONS = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
 # Containers whose header states the duration; for the others FFmpeg estimates it.
 _TIMED_CONTAINERS = ("mov", "matroska", "avi")
 _LUMA_FIRST = {"gray", "nv12", "nv21", *(f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (411, 420, 422, 440, 444))}
+_FULL_RANGE = np.interp(np.arange(256), (16, 235), (0, 255)).round().astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -201,6 +202,11 @@ def read_audio(path: str) -> Array:
     """(samples,) int16, mono, at 16 kHz. Sample 0 is at the start of the clip."""
     with open_media(str(path)) as media:
         return media.samples()
+
+
+def to_full_range(luma: Pixels) -> Pixels:
+    """Stretch video levels, 16 to 235, to 0 to 255."""
+    return _FULL_RANGE.take(luma)
 
 
 def _has_full_range(picture: av.VideoFrame) -> bool:

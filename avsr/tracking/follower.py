@@ -1,27 +1,33 @@
-"""One face in one view, followed through a clip."""
+"""One look of one face, followed through a clip."""
 
 from typing import NamedTuple
 
+import numpy as np
+
 from avsr.arrays import Pixels
 from avsr.features.dct import ROI_SIZE
-from avsr.media import Frame
+from avsr.media import Frame, to_full_range
 from avsr.tracking.detectors.base import Face
-from avsr.tracking.patches import Crop, Pose, crop_around, halve
+from avsr.tracking.geometry import Crop, Pose, crop_around, halve
+from avsr.tracking.placement import face_pose, place_mouth, roi_centre, typical_face
 from avsr.tracking.template import make_template
 
-# A face's coordinates are in ROI pixels, with the mouth at 0 and the eyes about 30 above it.
-EYES_TO_MOUTH = 30
+# Lengths are in the face's coordinates (see `placement`).
 RIGID = {"frontal": (-21 - 37j, 21 - 9j), "right": (-20 - 38j, 14 - 9j), "left": (-14 - 38j, 20 - 9j)}
-CROP_CENTRE, CROP_RADIUS = -9j, 36
-MIN_MATCH = 0.7  # a correlation with the template below this means that the face has gone, or has turned
-MAX_JUMP = 12  # no head moves further between two frames
-BATCH = 128  # frames whose crops are held before their ROIs are cut
+"""Opposite corners of what is followed: brows, eyes, nose and cheeks, which speech does not move."""
+PIVOT = -18j  # the middle of those regions, where the alignment is surest
+CROP_CENTRE, CROP_RADIUS = -7j, 38
+MIN_MATCH = 0.7  # a correlation with the template below this means that the face has gone or turned
+MAX_SHIFT, MAX_TURN = 15, 0.35  # a fit further than this from its guess is a jump, and is rejected
+SMOOTHING_SECONDS = 0.05
+BATCH = 256  # frames whose crops are held before their ROIs are cut
+TYPICAL_FRAMES = 15
 
 
-class Glimpse(NamedTuple):
+class Sighting(NamedTuple):
     """A face in one frame, before its ROI is cut."""
 
-    index: int
+    time: float
     crop: Crop
     pose: Pose
     match: float
@@ -36,45 +42,65 @@ class Mouth(NamedTuple):
     match: float
 
 
-def face_pose(face: Face, view: str) -> Pose:
-    """From a face's coordinates to the picture's."""
-    points = {name: complex(*point) for name, point in face.points.items()}
-    if view == "frontal":
-        mouth, eyes = points["mouth_centre"], (points["eye_left"] + points["eye_right"]) / 2
-        return Pose(mouth, (mouth - eyes) / (1j * EYES_TO_MOUTH))
-    mouth = points["mouth_corner"]
-    return Pose(mouth, complex(abs((mouth - points["eye"]).imag) / EYES_TO_MOUTH))
-
-
 class Follower:
-    def __init__(self, frame: Frame, pose: Pose, view: str) -> None:
-        self.view = view
-        self.pose = pose
-        self.mouths: dict[int, Mouth] = {}
-        self._template = make_template(_crop(frame, pose), pose, RIGID[view])
-        self._glimpses: list[Glimpse] = []
-        self._placement = Pose(0, 1)
+    """Follows a face from the frame in which it was detected, and cuts its ROIs."""
 
-    def follow(self, index: int, frame: Frame, guess: Pose) -> Pose | None:
-        """Look for the face near a guess, and keep it if it is there."""
+    def __init__(self, frame: Frame, face: Face, view: str) -> None:
+        self.view = view
+        self.first_time = frame.time
+        self.first_pose = self.pose = face_pose(face, view)
+        self._lips = self.pose.inverse().at(complex(*face.points["mouth_centre"]))
+        self._template = make_template(_crop(frame, self.pose), self.pose, RIGID[view])
+        self._placement: Pose | None = None
+        self._sightings: list[Sighting] = []
+        self._mouths: dict[float, Mouth] = {}
+
+    def look(self, frame: Frame, guess: Pose) -> Sighting | None:
+        """The face, if it is near the guess."""
         crop = _crop(frame, guess)
         pose, match = self._template.align(crop, guess)
-        if match < MIN_MATCH or abs(pose.origin - guess.origin) > MAX_JUMP * abs(guess.axis):
+        shift, turn = guess.inverse().after(pose)
+        if match < MIN_MATCH or abs(shift) > MAX_SHIFT or abs(turn - 1) > MAX_TURN:
             return None
-        self._glimpses.append(Glimpse(index, crop, pose, match, frame.full_range))
-        if len(self._glimpses) == BATCH:
-            self.cut_rois()
-        return pose
+        return Sighting(frame.time, crop, pose, match, frame.full_range)
 
-    def cut_rois(self) -> None:
-        for glimpse in self._glimpses:
-            pose = glimpse.pose.after(self._placement)
-            corner = Pose(-(ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5)
-            roi = halve(glimpse.crop.cut(pose.after(corner), 2 * ROI_SIZE, 2 * ROI_SIZE))
-            self.mouths[glimpse.index] = Mouth(roi, pose.origin, glimpse.match)
-        self._glimpses.clear()
+    def keep(self, sighting: Sighting) -> None:
+        self.pose = sighting.pose
+        self._sightings.append(sighting)
+        if len(self._sightings) == BATCH:
+            self._cut_rois()
+
+    def mouths(self) -> dict[float, Mouth]:
+        """The mouth in each kept frame, by time."""
+        if self._sightings:
+            self._cut_rois()
+        return self._mouths
+
+    def _cut_rois(self) -> None:
+        sightings, self._sightings = self._sightings, []
+        poses = _smoothed(sightings)
+        if self._placement is None:
+            sample = [(sighting.crop, pose) for sighting, pose in zip(sightings, poses, strict=True)]
+            face = typical_face(sample[:: max(1, len(sample) // TYPICAL_FRAMES)], self.view)
+            self._placement = place_mouth(face, self.view)
+        # Cut at twice the size and then halved, against aliasing.
+        window = self._placement.after(Pose(roi_centre(self.view) - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
+        lips = self._placement.at(self._lips)
+        for sighting, pose in zip(sightings, poses, strict=True):
+            roi = halve(sighting.crop.cut(pose.after(window), 2 * ROI_SIZE, 2 * ROI_SIZE))
+            roi = roi if sighting.full_range else to_full_range(roi)
+            self._mouths[sighting.time] = Mouth(roi, pose.at(lips), sighting.match)
 
 
 def _crop(frame: Frame, pose: Pose) -> Crop:
     scale = abs(pose.axis)
     return crop_around(frame.luma, pose.at(CROP_CENTRE), CROP_RADIUS * scale, scale / 2)
+
+
+def _smoothed(sightings: list[Sighting]) -> list[Pose]:
+    """Smooth scale and rotation, whose noise grows on the way down to the mouth. The position must not lag."""
+    times = np.array([sighting.time for sighting in sightings])
+    origins, axes = np.array([sighting.pose for sighting in sightings]).T
+    weights = np.exp(-0.5 * np.clip((times[:, None] - times) / SMOOTHING_SECONDS, -9, 9) ** 2)
+    smooth = weights @ axes / weights.sum(axis=1)
+    return list(map(Pose, (origins + (axes - smooth) * PIVOT).tolist(), smooth.tolist()))

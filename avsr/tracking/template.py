@@ -7,7 +7,7 @@ import numpy as np
 
 from avsr.arrays import Array, Floats, Pixels
 from avsr.jit import inner_loop, kernel
-from avsr.tracking.patches import Crop, Pose
+from avsr.tracking.geometry import Crop, Pose
 
 SPACING = 1.5  # between the template's points, in ROI pixels
 MAX_STEPS = 25

@@ -18,6 +18,7 @@ VALLEY_DEPTH = 9  # the tallest dark band that counts as the line of the mouth
 REACH = 32  # how far from its start a valley is followed
 ROWS = np.arange(-24, 25)
 OVERSHOOT = 2.5  # blur and shadow carry the valley this far past the corner
+MIN_DEPTH = 0.1  # in log brightness; where there is only faint shading, the guess stands
 CANDIDATES = 40  # ends kept on each side
 
 # A path's score. Each step earns the valley's depth, as a share of its depth mid-mouth, between these bounds:
@@ -69,6 +70,19 @@ def profile_corner(image: Pixels, guess: complex, forward: complex, *, spread: f
     return patch.to_picture(REACH - complex(_softmax(scores) @ ends).conjugate())
 
 
+def nose_tip(image: Pixels, eye: complex, unit: float) -> complex | None:
+    """The foremost point of a right profile's outline, or None where the backdrop is not plain enough to show it."""
+    patch = Patch(eye + 0.2j * unit, unit / UNIT, (round(1.1 * UNIT), round(0.8 * UNIT)))
+    light = _log_light(patch, image)
+    unlike_backdrop = np.abs(light - np.median(light[:, -1]))
+    threshold = np.median(unlike_backdrop[:, 0]) / 3
+    if unlike_backdrop[:, -3:].max() >= threshold:
+        return None
+    reach = np.minimum(unlike_backdrop / threshold, 1).sum(axis=1)
+    weights = _softmax(reach)
+    return patch.to_picture(complex(weights @ reach, weights @ np.arange(len(reach))))
+
+
 def _log_light(patch: Patch, image: Pixels) -> Array:
     return cv2.GaussianBlur(np.log(patch.grey(image).astype(np.float32) + BLACK), (0, 0), 0.7)
 
@@ -78,9 +92,9 @@ def _valley(light: Array, middle: slice, spread: float) -> tuple[Array, int, flo
     valley = cv2.morphologyEx(light, cv2.MORPH_BLACKHAT, np.ones((VALLEY_DEPTH, 1), np.uint8))
     # The root favours a long faint line, the lips, over short dark ones, the nostrils.
     line = np.sqrt(cv2.dilate(valley[:, middle], np.ones((3, 1), np.uint8))).mean(axis=1) ** 2
-    row = int(np.argmax((line + 1e-6) * np.exp(-0.5 * (ROWS / spread) ** 2)))
+    row = int(np.argmax((line + MIN_DEPTH / 10) * np.exp(-0.5 * (ROWS / spread) ** 2)))
     depth = np.median(valley[max(row - 4, 0) : row + 5, middle].max(axis=0))
-    return valley, row, float(depth) + 1e-3
+    return valley, row, max(float(depth), MIN_DEPTH)
 
 
 def _ends(light: Array, valley: Array, row: int, length: float) -> tuple[Array, Floats]:

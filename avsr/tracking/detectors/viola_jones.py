@@ -10,7 +10,7 @@ from avsr.arrays import Pixels
 from avsr.tracking.detectors.base import Detector, Face
 from avsr.tracking.detectors.patches import Patch, as_points, square, whole_picture
 from avsr.tracking.detectors.pool import Pool
-from avsr.tracking.detectors.refine import dark_spot, mouth_corners, profile_corner
+from avsr.tracking.detectors.refine import dark_spot, mouth_corners, nose_tip, profile_corner
 
 CASCADES = {
     name: Pool(partial(cv2.CascadeClassifier, str(files("cv2") / "data" / f"haarcascade_{file}.xml")))
@@ -22,12 +22,12 @@ CASCADES = {
     }.items()
 }
 
-# The picture is searched at these sizes in turn, until a face is certain. Most talkers are found in the first.
-SIDES = (72, 144, 288)
-WINDOW = 20  # the face cascades' side
-MARGIN = 0.06  # lets a window hang over the picture's edge
-SCALE_STEP = {"frontal": 1.15, "right": 1.08}  # the profile cascade is the fussier about size
-MIN_HITS = 3  # overlapping windows that make a face
+# Searches are made in turn until a face is certain. Each has the picture's side, the margin by which a window may hang
+# over the edge, and the largest window. Most talkers are found by the first.
+CLOSE, MIDDLE, FAR, FARTHEST = (48, 0.25, 72), (72, 0.06, 80), (144, 0.03, 56), (288, 0.0, 48)
+SEARCHES = {"frontal": (MIDDLE, CLOSE, FAR, FARTHEST), "right": (CLOSE, MIDDLE, FAR)}
+SCALE_STEP = {"frontal": 1.15, "right": 1.1}  # the profile cascade is the fussier about size
+MIN_HITS = 2  # overlapping windows that make a face
 CERTAIN_HITS = 6  # and that score one half
 EYE_WINDOW = 40  # the side of the search for an eye, in a face 96 pixels wide
 
@@ -48,10 +48,9 @@ class ViolaJones(Detector):
 def _search(image: Pixels, view: str) -> list[tuple[int, complex, float]]:
     """Each face's number of hits, centre and width; certain faces first, and of those the largest."""
     found: list[tuple[int, complex, float]] = []
-    for side in SIDES:
-        patch = whole_picture(image, side, MARGIN)
+    for side, margin, largest in SEARCHES[view]:
+        patch = whole_picture(image, side, margin)
         pixels = patch.grey(image)
-        largest = side * 2 if side == SIDES[0] else WINDOW * 4
         with CASCADES[view].borrow() as cascade:
             # OpenCV's profile cascade knows only faces that look to the picture's left.
             boxes, counts = cascade.detectMultiScale2(
@@ -102,12 +101,8 @@ def _eye(image: Pixels, name: str, guess: complex, face_width: float) -> complex
 
 
 def _profile_points(image: Pixels, centre: complex, width: float) -> dict[str, complex]:
-    eye = dark_spot(image, centre + width * (0.18 - 0.12j), 0.4 * width, spread=6)
-    corner = profile_corner(image, eye + width * 0.4j, 0.4 * width, spread=6)
-    down = corner - eye
-    return {
-        "eye": eye,
-        "nose": eye + down * (0.5 - 0.45j),
-        "mouth_corner": corner,
-        "mouth_centre": corner - 0.25j * down,
-    }
+    unit = 0.4 * width
+    eye = dark_spot(image, centre + width * (0.05 - 0.1j), unit, spread=5)
+    nose = nose_tip(image, eye, unit) or centre + width * (0.33 + 0.1j)
+    corner = profile_corner(image, nose + unit * (-0.55 + 0.52j), unit, spread=4)
+    return {"eye": eye, "nose": nose, "mouth_corner": corner, "mouth_centre": corner + 0.25 * unit}

@@ -37,7 +37,7 @@ _SPLIT_NAMES = {
     **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
 }
 _KINDS_BY_SUFFIX = {
-    "features": re.compile(r"\.(htk|mfc|mfcc|fea|plp|fbk|mat|ark(:\d+)?)$", re.IGNORECASE),
+    "features": re.compile(r"\.(htk|mfc|mfcc|fea|plp|fbk|fbank|ark)$|\.\w+:\d+(@[\d.]+)?$", re.IGNORECASE),
     "audio": re.compile(r"\.(wav|flac|mp3|ogg|opus|m4a|aac|aiff?|sph)$", re.IGNORECASE),
     "auto": re.compile(r"\.(mp4|m4v|mov|mpe?g|avi|mkv|webm|wmv|flv|ogv|m2?ts|ts|mxf|3gp)$", re.IGNORECASE),
 }
@@ -73,18 +73,25 @@ class Corpus:
     def describe_splits(self) -> str:
         return ", ".join(f"{len(self.split(name))} {name}" for name in SPLITS)
 
+    def describe(self) -> str:
+        speakers = len({utterance.speaker for utterance in self.utterances})
+        words = len({word for utterance in self.utterances for word in utterance.words})
+        return (
+            f"utterances {len(self.utterances)} ({self.describe_splits()}), speakers {speakers}, "
+            f"vocabulary {words}, streams {' '.join(self.streams) or 'none'}"
+        )
+
 
 def read_manifest(path: Location) -> Corpus:
     """Read a manifest, refusing rows that cannot be understood. No media file is opened."""
-    corpus, problems = scan_manifest(path)
+    corpus, problems = parse_manifest(read_text(path), os.fspath(path))
     refuse_fatal(problems)
     return corpus
 
 
-def scan_manifest(path: Location) -> tuple[Corpus, list[Problem]]:
+def parse_manifest(text: str, path: str) -> tuple[Corpus, list[Problem]]:
     """Read as much of a manifest as can be understood, and list the faults of its rows."""
-    path = os.fspath(path)
-    headings, rows = _table(path)
+    headings, rows = _table(text, path)
     columns, streams = _columns(path, headings, [cells for _, cells in rows])
     folder = posixpath.dirname(absolute(path))
     utterances, problems = [], []
@@ -103,7 +110,7 @@ def scan_manifest(path: Location) -> tuple[Corpus, list[Problem]]:
             problems.append(Problem(path, line, f'id "{utterance.id}" is also on line {first}; give each row its own'))
         utterances.append(utterance)
     corpus = Corpus(path, tuple(utterances), streams)
-    if "split" not in columns:
+    if streams and "split" not in columns:
         logger.info("%s has no split column, so a seeded draw on each id gave %s", path, corpus.describe_splits())
     return corpus, problems
 
@@ -136,9 +143,8 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 
 
-def _table(path: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
+def _table(text: str, path: str) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The headings, and the numbered rows below them without comments and repeats of the header."""
-    text = read_text(path)
     header = find_header(text)
     if header is None:
         raise AvsrError(f"{path} has no header: a manifest starts with a line such as id,speaker,split,text,frontal")

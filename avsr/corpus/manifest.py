@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from avsr.corpus.problems import Problem, refuse_fatal
-from avsr.corpus.splits import SPLITS, seeded_split
+from avsr.corpus.splits import SPLIT_NAMES, SPLITS, seeded_split
 from avsr.corpus.words import fold, spoken_words
 from avsr.errors import AvsrError
 from avsr.files import Location, absolute, read_text
@@ -30,11 +30,6 @@ _COLUMN_NAMES = {
     **dict.fromkeys(("spk", "speakerid", "talker"), "speaker"),
     **dict.fromkeys(("set", "subset", "partition"), "split"),
     **dict.fromkeys(("transcript", "transcription", "sentence", "words"), "text"),
-}
-_SPLIT_NAMES = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("heldout", "dev", "development", "val", "valid", "validation"), "heldout"),
-    **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
 }
 _KINDS_BY_SUFFIX = {
     "features": re.compile(r"\.(htk|mfc|mfcc|fea|plp|fbk|fbank|ark)$|\.\w+:\d+(@[\d.]+)?$", re.IGNORECASE),
@@ -214,7 +209,7 @@ def _utterance(row: Mapping[str, str], streams: Iterable[str], folder: str, line
     identifier = row["id"] if "id" in row else posixpath.splitext(next(iter(files.values()), ""))[0]
     if not identifier:
         raise AvsrError("the row has no id; give it one or remove the row")
-    split = _SPLIT_NAMES.get(_letters(row["split"])) if "split" in row else seeded_split(identifier)
+    split = SPLIT_NAMES.get(_letters(row["split"])) if "split" in row else seeded_split(identifier)
     if split is None:
         raise AvsrError(f'split "{row["split"]}" of "{identifier}" is not train, heldout or test')
     media = {name: absolute(file, folder) for name, file in files.items()}

@@ -31,7 +31,7 @@ def _mel_filters() -> Floats:
     """(bins, channels) triangles, evenly spaced in mel from 0 Hz to half the sampling rate."""
     mel = 1127 * np.log1p(np.fft.rfftfreq(FFT_SIZE, 1 / RATE) / 700)
     position = mel / mel[-1] * (CHANNELS + 1)
-    return np.maximum(0, 1 - np.abs(position[:, None] - np.arange(1, CHANNELS + 1))).astype(np.float32)
+    return np.asarray(np.maximum(0, 1 - np.abs(position[:, None] - np.arange(1, CHANNELS + 1))), np.float32)
 
 
 def _liftered_cosines() -> Floats:

@@ -46,7 +46,7 @@ def find_steps(references: Sentences, hypotheses: Sentences) -> Steps:
     rows = [
         [row[0] for row in networks[index]] if index in networks else words for index, words in enumerate(references)
     ]
-    found = [np.empty((3, 0), np.int64)]
+    found: list[Ints] = [np.empty((3, 0), np.int64)]
     for batch in _batches(rows, hypotheses):
         said, said_lengths = _pad([rows[index] for index in batch], codes)
         heard, heard_lengths = _pad([hypotheses[index] for index in batch], codes)

@@ -1,0 +1,1 @@
+"""One module for each public corpus: from its folder to utterances."""

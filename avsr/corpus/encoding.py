@@ -48,7 +48,8 @@ def write_video(
             sound = container.add_stream("aac", SAMPLE_RATE, {"aac_coder": "fast", "b": "48k"}, layout="mono")
             _encode_sound(container, sound, samples)
         for seconds, picture in frames:
-            frame = av.VideoFrame.from_ndarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), format="yuv420p")
+            planes = np.asarray(cv2.cvtColor(picture, cv2.COLOR_RGB2YUV_I420), np.uint8)
+            frame = av.VideoFrame.from_ndarray(planes, format="yuv420p")
             frame.pts = round(seconds * TICKS_PER_SECOND)
             container.mux(video.encode(frame))
         container.mux(video.encode())

@@ -1,5 +1,6 @@
 """How the mouth moves: viseme targets blended by dominance (Cohen and Massaro, 1993)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +28,7 @@ VISEMES = {
 # Seconds in which a sound's hold on each control falls by e outside the sound. Lips round early and relax late.
 REACH = np.array([0.04, 0.04, 0.065, 0.06, 0.025, 0.025])
 ACCENT = 0.08  # how far a talker's own targets lie from the common ones
-SLOPPINESS = 0.12  # how far one sound misses its target
+SLOPPINESS = 0.16  # how far one sound misses its target
 FIDGET = 0.05  # slow movement that has nothing to do with the words
 
 
@@ -36,7 +37,7 @@ class Habits:
     """One talker's way of moving."""
 
     pace: float
-    targets: dict[str, Floats]
+    targets: Mapping[str, Floats]
 
 
 def choose_habits(random: np.random.Generator) -> Habits:

@@ -17,7 +17,7 @@ from avsr.corpus.synthetic.speech import DIGITS
 from avsr.errors import AvsrError
 from avsr.files import Location
 
-VERSION = 1  # raise it whenever the same seed gives other files
+VERSION = 2  # raise it whenever the same seed gives other files
 ORIGIN = "synthetic"
 TALKERS, UTTERANCES, CAMERAS = 6, 360, ("frontal", "right")
 MAX_UTTERANCES = 100_000  # about 25 GB from two cameras

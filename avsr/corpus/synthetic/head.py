@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
-from avsr.arrays import Floats
+from avsr.arrays import Array, Floats
 from avsr.corpus.synthetic.articulation import CONTROLS
 from avsr.corpus.synthetic.mesh import Mesh, join, sheet
 
@@ -95,6 +95,8 @@ def _face(looks: Looks) -> Mesh:
     pout = across**0.5 * (np.where(lower, 4.5, 5.5) * _bump(up_lip - 0.55, 0.65))
     points[..., 2] += front * _relief(x, y, looks) + pout
     colours = _mix(_paint(x, y, front, looks), looks.lips, (1 - _step(up_lip, 0.8, 1.15)) * (across > 0))
+    crease = front * _bump(y - MOUTH_HEIGHT, 1.5) * (1 - _step(np.abs(x) - looks.mouth_half_width, 0, 3))
+    colours *= 1 - 0.6 * crease[..., None]
 
     past_hairline = y - _hairline(z, looks)
     strands = 1 + 0.12 * np.sin(np.arange(len(turn)) ** 2 + y / 25)
@@ -110,7 +112,7 @@ def _face(looks: Looks) -> Mesh:
 
 
 def _relief(x: Floats, y: Floats, looks: Looks) -> Floats:
-    """How far the nose, eye sockets, cheeks and chin stand out from the skull."""
+    """How far the nose, eye sockets, cheeks and chin stand out from the skull. The mouth curves round the teeth."""
     length, width = PchipInterpolator(NOSE[:, 0], NOSE[:, 1:])(np.clip(y, NOSE[0, 0], NOSE[-1, 0])).transpose(2, 0, 1)
     side = np.abs(x)
     return np.asarray(
@@ -120,6 +122,7 @@ def _relief(x: Floats, y: Floats, looks: Looks) -> Floats:
         + 3 * _spot(side - 31, y, 11, 6)
         + 4 * _spot(side - 42, y + 26, 20, 18)
         + 4 * _spot(x, y + 103, 18, 10)
+        - 8 * _step(side, 4, 30) * _bump(y - MOUTH_HEIGHT, 24)
     )
 
 
@@ -134,7 +137,7 @@ def _paint(x: Floats, y: Floats, front: Floats, looks: Looks) -> Floats:
         + 0.14 * _spot(side - 21 + 0.55 * (y + 44), y + 54, 4, 14)
         + 0.20 * _spot(x, y + 86, 18, 4.5)
     )
-    colours = looks.skin * (1 - front * shadow)[..., None]
+    colours: Floats = looks.skin * (1 - front * shadow)[..., None]
     almond = np.abs(y) / 5.2 + (eye / 14) ** 2
     layers = (
         (looks.hair, 1 - _step(np.abs(y - 1) / 6.5 + (eye / 16) ** 2, 0.8, 1.15)),
@@ -153,7 +156,7 @@ def _hairline(z: Floats, looks: Looks) -> Floats:
     return np.asarray(np.interp(z, depths, edge))
 
 
-def _mouth_shapes(x: Floats, y: Floats, z: Floats, lower: Floats, across: Floats) -> Floats:
+def _mouth_shapes(x: Floats, y: Floats, z: Floats, lower: Array, across: Floats) -> Floats:
     """(controls, rows, columns, 3). `across` is 1 in the middle of the lips and 0 from their corners on."""
     rise = y - MOUTH_HEIGHT
     gap = across**0.75
@@ -168,7 +171,7 @@ def _mouth_shapes(x: Floats, y: Floats, z: Floats, lower: Floats, across: Floats
         "parting": (zero, lip * np.where(lower, -3.5, 3.0), zero),
         "rounding": (-0.42 * x * near, 0.12 * rise * near, 8.5 * near),
         "spreading": (0.2 * x * near, 2 * near * (1 - across), -near * (5 - 3 * across)),
-        "tuck": (zero, lip * np.where(lower, 2.5 - 0.3 * rise, 1.8), lip * np.where(lower, -6.0, 0.5)),
+        "tuck": (zero, lip * np.where(lower, 2.5 - 0.3 * rise, 1.8), lip * np.where(lower, -5.0, 0.5)),
         "tongue": (zero, zero, zero),
     }
     return np.stack([np.dstack(shapes[control]) for control in CONTROLS])
@@ -176,12 +179,14 @@ def _mouth_shapes(x: Floats, y: Floats, z: Floats, lower: Floats, across: Floats
 
 def _teeth(upper: bool) -> Mesh:
     angles = np.linspace(-1.2, 1.2, 37)
-    heights = MOUTH_HEIGHT + np.array([[8], [-1.8]] if upper else [[-1.5], [-11]])
+    heights = MOUTH_HEIGHT + np.array([[8], [-1.8]] if upper else [[-1.5], [-9]])
     points = np.dstack(
         np.broadcast_arrays(22 * np.sin(angles), heights, 63 + (26.5 if upper else 24.5) * np.cos(angles))
     )
     shade = np.cos(angles) * np.where(np.arange(len(angles)) % 4 == 2, 0.78, 1) * (1 if upper else 0.8)
-    return sheet(points, shade[:, None] * (235, 228, 210), _moves(jaw=JAW_DROP * (not upper)))
+    teeth = sheet(points, shade[:, None] * (235, 228, 210), STILL if upper else _moves(jaw=JAW_DROP, tuck=(0, 0, -7)))
+    teeth.shapes[CONTROLS.index("rounding"), :, 6:] = -0.8 * teeth.rest[:, 6:]  # pursed lips shade them
+    return teeth
 
 
 def _tongue() -> Mesh:

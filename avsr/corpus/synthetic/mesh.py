@@ -27,7 +27,7 @@ class Mesh:
 
     def split(self) -> tuple["Mesh", "Mesh"]:
         """The part that no shape changes, and the rest."""
-        moves = self.shapes[..., :3].any(axis=(0, 2))[self.triangles].any(axis=1)
+        moves = np.abs(self.shapes).sum(axis=(0, 2))[self.triangles].sum(axis=1) > 0
         return self._keep(self.triangles[~moves], self.shapes[:0]), self._keep(self.triangles[moves], self.shapes)
 
     def _keep(self, triangles: Ints, shapes: Floats) -> "Mesh":

@@ -41,7 +41,7 @@ def speak(timeline: Timeline, voice: Voice, random: np.random.Generator) -> Arra
     tune = 0.05 * wander(timeline.edges[1:], 1.5, 1, random)[:, 0]
     pitch = voice.pitch * (1.1 - 0.2 * times / timeline.seconds + track(tune, 0.45))
     pulses = np.diff(np.floor(np.cumsum(pitch / SAMPLE_RATE)), prepend=0)
-    voiced = (pulses + random.normal(0, 0.004, len(times))) * track([sound.voicing for sound in sounds], 0.1)
+    voiced: Floats = (pulses + random.normal(0, 0.004, len(times))) * track([sound.voicing for sound in sounds], 0.1)
     formants = np.array([(*sound.formants, FOURTH_FORMANT) for sound in sounds]) * voice.formant_scale
     for targets, bandwidth in zip((formants * random.lognormal(0, 0.03, formants.shape)).T, BANDWIDTHS, strict=True):
         voiced = _resonate(voiced, track(targets, 0.3), bandwidth)
@@ -50,7 +50,7 @@ def speak(timeline: Timeline, voice: Voice, random: np.random.Generator) -> Arra
     centres = track([sound.hiss_hertz for sound in sounds], 0.05)
     gain = 1 / np.sin(np.pi * centres / SAMPLE_RATE) ** 2  # a resonator's peak grows with its frequency
     hiss = gain * _resonate(random.normal(size=len(times)), centres, HISS_BANDWIDTH)
-    sound = voiced / voiced.std() + hiss / hiss.std() * track([sound.hiss for sound in sounds], 0.1)
+    sound = voiced / (voiced.std() or 1) + hiss / hiss.std() * track([sound.hiss for sound in sounds], 0.1)
     sound += random.normal(0, ROOM_NOISE, len(times))
     return np.asarray(np.clip(sound * LEVEL * random.lognormal(0, 0.15), -32767, 32767).astype(np.int16))
 

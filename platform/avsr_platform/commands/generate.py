@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    cameras = [name.strip() for name in options.cameras.split(",")]
+    cameras = [name.strip().lower() for name in options.cameras.split(",")]
     print(
         generate(
             options.folder, seed=options.seed, talkers=options.talkers, utterances=options.utterances, cameras=cameras

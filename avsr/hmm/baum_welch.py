@@ -21,7 +21,7 @@ TRANSITION_PRIOR = 1.0
 """Frames' worth of a state's old transitions in its new ones, so that an unvisited state keeps them."""
 TRANSITION_FLOOR = 1e-4
 """No arc closes, so that the shortest path through a word stays open."""
-PASSES_PER_SIZE = 2
+PASSES_PER_SIZE = 3
 """Re-estimations after each growth of the mixtures."""
 
 
@@ -32,8 +32,8 @@ class Transcribed:
     batch: Batch
     network: Network
     """One transcript per utterance."""
-    labels: Ints | None = None
-    """(frames,) states from an earlier model's alignment."""
+    labels: Ints
+    """(frames,) states, from a flat start or an earlier model's alignment."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ def expect(hmm: Hmm, block: Transcribed, *, weights: Sequence[float] | None = No
 
 
 def expect_labels(hmm: Hmm, block: Transcribed) -> Statistics:
-    """The E step with each frame held to its label, or to the first state where there are no labels."""
-    labels = np.zeros(len(block.batch.features), int) if block.labels is None else block.labels
+    """The E step with each frame held to its label."""
+    labels = block.labels
     frames = np.flatnonzero(labels != UNALIGNED)
     no_arcs = np.zeros(len(hmm.topology.sources))
     return accumulate(hmm, block.batch, Posteriors(frames, labels[frames], np.ones(len(frames)), no_arcs, np.zeros(0)))
@@ -83,13 +83,12 @@ def maximise(hmm: Hmm, statistics: Statistics, *, shrinkage: float = mixtures.SH
     return Hmm(replace(topology, probabilities=probabilities), streams)
 
 
-def initial_model(topology: Topology, blocks: Blocks[Transcribed], *, flat: bool) -> Hmm:
-    """One Gaussian per state: of all the frames if `flat`, else of the frames that carry the state's label."""
+def initial_model(topology: Topology, blocks: Blocks[Transcribed]) -> Hmm:
+    """One Gaussian per state: of the frames that carry its label, or of all the frames if there are none."""
     dims, *_ = blocks.results(lambda block: block.batch.features.shape[1])
     blank = Hmm(topology, (mixtures.unit_mixtures(int(topology.densities.max()) + 1, dims),))
     statistics = blocks.total(partial(expect_labels, blank))
-    start = Hmm(topology, (mixtures.flat_mixtures(statistics.streams[0]),))
-    return start if flat else maximise(start, statistics)
+    return maximise(Hmm(topology, (mixtures.flat_mixtures(statistics.streams[0]),)), statistics)
 
 
 def reestimate(hmm: Hmm, blocks: Blocks[Transcribed], passes: int, *, weights: Sequence[float] | None = None) -> Hmm:

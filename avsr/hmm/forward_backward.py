@@ -15,7 +15,7 @@ from avsr.hmm.model import Hmm
 from avsr.hmm.network import Graph, Network, arc_scores, make_graph
 from avsr.jit import inner_loop
 
-BEAM = 120.0
+BEAM = 200.0
 """How far a node's log forward probability may fall behind the best before it is dropped."""
 WIDEST_BEAM = 300.0
 """The recursions use scaled probabilities, and float64 must hold the ratio of two beams."""

@@ -17,7 +17,7 @@ FEWEST_FRAMES = 1e-2
 """A component with less occupancy than this keeps its old mean and variance."""
 SPLIT_OFFSET = 0.2
 """How far the halves of a split component move apart, in standard deviations, as in HTK."""
-SHRINKAGE = 20.0
+SHRINKAGE = 15.0
 """Frames' worth of its state's variance in each component's. Most components see only tens of frames."""
 NEGLIGIBLE = 1e-4
 """A posterior below this adds nothing to the statistics."""
@@ -130,7 +130,7 @@ def pool(statistics: MixtureStatistics, axis: int | tuple[int, int]) -> tuple[Fl
 
 
 def flat_mixtures(statistics: MixtureStatistics) -> Mixtures:
-    """The flat start: every density is the one Gaussian of all the frames."""
+    """Every density is the one Gaussian of all the frames."""
     mean, variance = (np.repeat(x, len(statistics.counts), axis=0).astype(np.float32) for x in pool(statistics, (0, 1)))
     return Mixtures(np.ones((len(mean), 1), np.float32), mean, variance)
 

@@ -13,7 +13,7 @@ from avsr.hmm.model import PAUSE, SILENCE, Hmm
 from avsr.hmm.network import Graph, Network, arc_scores, make_graph
 from avsr.jit import inner_loop
 
-BEAM = 250.0
+BEAM = 500.0
 """How far a path's log score may fall behind the best before it is dropped."""
 UNALIGNED = -1
 

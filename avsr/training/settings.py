@@ -110,3 +110,8 @@ def usual_teacher(design: Design, sources: Mapping[str, Source], rates: Mapping[
     for _ in range(0 if is_sound(stream, sources) else 2):
         teacher = replace(teacher, P=20, teacher=teacher)
     return teacher
+
+
+def usual_penalty(rate: float) -> float:
+    """The cost of a word. At the audio's rate a word can be brief and frames repeat each other, which invites insertions."""
+    return 40.0 if rate >= AUDIO_RATE / 2 else 0.0

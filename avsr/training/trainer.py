@@ -11,6 +11,7 @@ from avsr.channels import Alignment, Framing, Take
 from avsr.fusion.equalisation import equalising_factors, score_moments
 from avsr.fusion.products import coupled, multi_stream
 from avsr.hmm.baum_welch import Transcribed, grow, initial_model, reestimate
+from avsr.hmm.flat_start import even_labels
 from avsr.hmm.model import Hmm, Topology, whole_words
 from avsr.hmm.network import compile_network, transcript
 from avsr.hmm.viterbi import align
@@ -19,7 +20,7 @@ from avsr.training.projections import Projections, extras
 from avsr.training.settings import WEIGHTED, Features, System
 from avsr.training.stages import kept, stage
 
-FLAT_START_PASSES = 8
+FLAT_START_PASSES = 6
 SEGMENTED_PASSES = 1
 """With one Gaussian, after a start from a teacher's alignment."""
 FINAL_PASSES = 1
@@ -42,9 +43,8 @@ class Trainer(Projections):
             return self._fused(system)
         topology = whole_words(system.design.states(self.data.vocabulary, self.data.lexicon))
         blocks = self._transcribed(system, topology)
-        flat = system.teacher is None
-        hmm = initial_model(topology, blocks, flat=flat)
-        hmm = reestimate(hmm, blocks, FLAT_START_PASSES if flat else SEGMENTED_PASSES)
+        hmm = initial_model(topology, blocks)
+        hmm = reestimate(hmm, blocks, SEGMENTED_PASSES if system.teacher else FLAT_START_PASSES)
         hmm = reestimate(grow(hmm, blocks, system.design.gaussians), blocks, FINAL_PASSES)
         short = zip(self.data.ids("train"), chain.from_iterable(blocks.results(_too_short)), strict=True)
         return Trained(hmm, tuple(name for name, is_short in short if is_short))
@@ -86,7 +86,10 @@ def _transcribe(framing: Framing, topology: Topology, takes: list[Take]) -> Tran
     network = compile_network(topology, [transcript(take.words) for take in takes])
     batch = framing.batch(takes)
     batch = replace(batch, presence=np.sign(batch.presence))
-    return Transcribed(batch, network, framing.labels(takes) if takes[0].alignment else None)
+    if takes[0].alignment:
+        return Transcribed(batch, network, framing.labels(takes))
+    utterances = zip(takes, np.split(batch.features, batch.bounds[1:-1]), strict=True)
+    return Transcribed(batch, network, np.concatenate([even_labels(topology, take.words, x) for take, x in utterances]))
 
 
 def _too_short(block: Transcribed) -> list[bool]:
@@ -95,10 +98,10 @@ def _too_short(block: Transcribed) -> list[bool]:
 
 
 def _align(framing: Framing, hmm: Hmm, streams: tuple[str, ...], takes: list[Take]) -> list[Take]:
-    block = _transcribe(framing, hmm.topology, takes)
-    labels = hmm.topology.densities[:, 0]
-    path = align(hmm, block.network, block.batch)
-    states = np.split(np.where(path < 0, path, labels[path]), block.batch.bounds[1:-1])
+    batch = framing.batch(takes)
+    path = align(hmm, compile_network(hmm.topology, [transcript(take.words) for take in takes]), batch)
+    path[path == len(hmm.topology.densities) - 1] -= 2  # `sp` is the centre of `sil`
+    states = np.split(path, batch.bounds[1:-1])
     return [
         replace(
             take,

@@ -10,6 +10,7 @@ from avsr.corpus.grammar import word_loop
 from avsr.errors import AvsrError
 from avsr.hmm.baum_welch import Transcribed, expect, grow, initial_model, maximise, reestimate
 from avsr.hmm.emissions import Batch
+from avsr.hmm.flat_start import even_labels
 from avsr.hmm.mixtures import SHRINKAGE, split
 from avsr.hmm.model import Hmm, whole_words
 from avsr.hmm.network import compile_network, transcript
@@ -28,14 +29,15 @@ def corpus(seed, size=60):
 
 
 def block(texts, utterances, topology=TOPOLOGY):
-    return Transcribed(Batch.of(utterances), compile_network(topology, [transcript(words) for words in texts]))
+    labels = np.concatenate([even_labels(topology, *pair) for pair in zip(texts, utterances, strict=True)])
+    return Transcribed(Batch.of(utterances), compile_network(topology, [transcript(words) for words in texts]), labels)
 
 
 @settings(max_examples=8)
 @given(st.integers(0, 2**32), st.sampled_from([0, SHRINKAGE]))
 def test_likelihood_rises_at_every_step(seed, shrinkage):
     blocks = LocalBlocks([block(*corpus(seed))])
-    hmm = initial_model(TOPOLOGY, blocks, flat=True)
+    hmm = initial_model(TOPOLOGY, blocks)
     for components in (1, 2):
         hmm, likelihoods = Hmm(hmm.topology, (split(hmm.streams[0], components),)), []
         for _ in range(5):
@@ -48,7 +50,7 @@ def test_likelihood_rises_at_every_step(seed, shrinkage):
 def test_a_flat_start_learns_to_recognise_new_utterances():
     texts, utterances = corpus(1, 130)
     blocks = LocalBlocks([block(texts[:100], utterances[:100])])
-    hmm = grow(reestimate(initial_model(TOPOLOGY, blocks, flat=True), blocks, 8), blocks, 3)
+    hmm = grow(reestimate(initial_model(TOPOLOGY, blocks), blocks, 8), blocks, 3)
     found = decode(hmm, compile_network(TOPOLOGY, [word_loop(STATES)]), Batch.of(utterances[100:]))
     assert hmm.streams[0].weights.shape[1] == 3
     assert sum(one.text == words for one, words in zip(found, texts[100:], strict=True)) >= 24  # chance is one
@@ -69,7 +71,7 @@ def test_a_starved_word_and_a_constant_feature_give_no_nan():
     topology = whole_words(STATES | {"unseen": 5})
     utterances = [np.column_stack([frames, np.full((len(frames), 2), [0, 7])]) for frames in utterances]
     blocks = LocalBlocks([block(texts, utterances, topology)])
-    hmm = grow(reestimate(initial_model(topology, blocks, flat=True), blocks, 3), blocks, 16)
+    hmm = grow(reestimate(initial_model(topology, blocks), blocks, 3), blocks, 16)
     assert np.isfinite(hmm.streams[0].log_constants()).all() and np.isfinite(hmm.streams[0].means).all()
     assert np.isfinite(np.log(hmm.topology.probabilities)).all()
     found = decode(hmm, compile_network(topology, [word_loop([*STATES, "unseen"])]), Batch.of(utterances))
@@ -87,7 +89,7 @@ def test_absent_frames_are_not_learnt_from():
 def test_training_on_nothing_says_so():
     blocks = LocalBlocks([block([("a", "b")], [np.ones((2, 6))])])
     with pytest.raises(AvsrError, match="too short"):
-        reestimate(initial_model(TOPOLOGY, blocks, flat=True), blocks, 1)
+        reestimate(initial_model(TOPOLOGY, blocks), blocks, 1)
 
 
 def test_splitting_moves_the_heaviest_component_a_fifth_of_a_deviation_each_way():

@@ -1,0 +1,71 @@
+"""The lab on a Ray cluster: one actor decides what is done, and tasks do it, block by block."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import ray
+from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+from threadpoolctl import threadpool_limits
+
+from avsr.blocks import Block, Blocks, Result
+from avsr.training.stages import kept
+from avsr_platform.cluster import cpus, fetch_result
+from avsr_platform.dataset import StoredDataset
+from avsr_platform.lab import Job, Lab
+
+RETRIES = 5
+"""How often work is started again after its process or node is lost."""
+
+
+@ray.remote(max_retries=RETRIES)
+def _apply(function: Callable[[Any], Any], block: Any) -> Any:
+    return function(block)
+
+
+class RayBlocks(Blocks[Block]):
+    """Blocks in the cluster's object store. Ray computes again any that is lost with its node."""
+
+    def __init__(self, blocks: Iterable[Any]) -> None:
+        self._blocks = list(blocks)
+
+    def map(self, function: Callable[[Block], Result]) -> "RayBlocks[Result]":
+        shared = ray.put(function)
+        return RayBlocks(_apply.remote(shared, block) for block in self._blocks)
+
+    def results(self, function: Callable[[Block], Result]) -> Iterator[Result]:
+        waiting = self.map(function)._blocks[::-1]
+        while waiting:
+            yield fetch_result(waiting.pop())
+
+
+@ray.remote(num_cpus=0, max_restarts=RETRIES, max_task_retries=RETRIES)
+class LabActor:
+    """It holds nothing that the store does not, so it can be restarted."""
+
+    def __init__(self) -> None:
+        threadpool_limits(1)
+
+    def do(self, datasets: list[Any], job: Job) -> Any:
+        """`datasets` holds a reference, since Ray cannot restart an actor that was built from a large argument."""
+        return self._lab(datasets[0]).do(job)
+
+    @kept(1)
+    def _lab(self, datasets: Any) -> Lab:
+        return Lab({fold: replace(data, spread=RayBlocks) for fold, data in ray.get(datasets).items()})
+
+
+class RayLab:
+    """A handle on the actor, which stays on the driver's node. Tune's trials get a copy."""
+
+    def __init__(self, datasets: Mapping[str, StoredDataset]) -> None:
+        here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
+        threads = cpus() + 2  # so that workers have tasks while a thread sums and updates
+        self._actor = cast(Any, LabActor).options(max_concurrency=threads, scheduling_strategy=here).remote()
+        self._datasets = [ray.put(datasets)]
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[Any]:
+        return map(fetch_result, [self._actor.do.remote(self._datasets, job) for job in jobs])
+
+    def close(self) -> None:
+        ray.kill(self._actor)

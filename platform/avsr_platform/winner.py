@@ -1,0 +1,55 @@
+"""The system that a sweep or a training hands over for use."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from statistics import mean
+
+from avsr.recognizer import Recognizer
+from avsr_platform.experiments.protocols import WHOLE
+from avsr_platform.lab import Job, Workers, do_all
+from avsr_platform.preparation import Prepared
+from avsr_platform.search import Search
+
+
+def pick_winner(prepared: Prepared, heldout_wer: Callable[[Search], float]) -> list[Search]:
+    """The cells of the system with the lowest held-out WER, averaged over the SNRs that it was tried at.
+
+    It is the best of the experiment's `winner` study, or else the best lipreader, or else the best of all.
+    """
+    plan = prepared.plan
+    systems = defaultdict(list)
+    for search in prepared.searches:
+        settings = search.cell.settings
+        train = settings["train"]
+        usable = train == settings["test"] and (train.fused or (len(train.terms) == 1 and not train.terms[0].mapped))
+        if usable and search.fold == WHOLE and not settings.get("delay_ms"):
+            system = {key: value for key, value in settings.items() if key not in ("snr_db", "noise")}
+            systems[search.cell.study, repr(system)].append(search)
+
+    def rank(cells: list[Search]) -> tuple[bool, bool, float]:
+        hears = any(map(plan.views.is_sound, cells[0].cell.settings["train"].streams))
+        return (
+            cells[0].cell.study != plan.experiment.winner,
+            hears and not plan.experiment.winner,
+            mean(map(heldout_wer, cells)),
+        )
+
+    return min(systems.values(), key=rank, default=[])
+
+
+def build_recognizer(prepared: Prepared, workers: Callable[[], Workers], cells: Sequence[Search]) -> Recognizer:
+    """The system as it was chosen for the cleanest sound, with the weights that were chosen at each SNR."""
+    chosen = [search.resolve(search.best()) for search in cells]
+    snrs = [
+        float("inf") if condition.degradation.snr_db is None else condition.degradation.snr_db
+        for _, condition in chosen
+    ]
+    system, cleanest = chosen[snrs.index(max(snrs))]
+    (recognizer,) = do_all(prepared.lab, workers, [Job(WHOLE, "recognizer", (system, cleanest.decoding))], "Training")
+    weights = {
+        snr: condition.decoding.weights
+        for snr, (own, condition) in zip(snrs, chosen, strict=True)
+        if own == system and condition.decoding.weights and condition.degradation.snr_db is not None
+    }
+    return replace(recognizer, snr_weights=tuple(sorted(weights.items())), origin=prepared.origin)

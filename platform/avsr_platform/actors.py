@@ -23,7 +23,7 @@ LOOK_SECONDS = 2.0
 """How often the cluster's size is looked at."""
 
 
-class Worker(ShardBuilder):
+class ExtractionActor(ShardBuilder):
     def node(self) -> str:
         return str(ray.get_runtime_context().get_node_id())
 
@@ -54,7 +54,7 @@ class _Pool:
         self.queue = deque(into_batches(requests, cpus()))
         self.actors: list[_Actor] = []
         self._arguments = (store, front_end, True)
-        self._worker = ray.remote(num_cpus=1)(Worker)
+        self._worker: Any = ray.remote(num_cpus=1)(ExtractionActor)
         self._strikes: dict[Request, list[str]] = defaultdict(list)
         self._deaths = 0
 

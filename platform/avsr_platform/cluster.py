@@ -93,7 +93,7 @@ def _join(stack: ExitStack) -> None:
 def _start_private(stack: ExitStack, cpus: int | None) -> None:
     import ray
     from ray._private import ray_constants
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="avsr-ray-")))
     environment = ray_environment(home) | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}

@@ -1,7 +1,6 @@
 """Know media by their content, so that a changed file is extracted again and a moved one is not."""
 
 import hashlib
-import re
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,16 +12,11 @@ from typing import Any
 from tqdm import tqdm
 
 from avsr.errors import AvsrError
-from avsr_platform.store import DIGEST_LENGTH, READERS, Store, digest, is_remote, reach
+from avsr.files import is_url
+from avsr_platform.store import DIGEST_LENGTH, READERS, Store, digest, reach
 
 SETTLED_SECONDS = 2.0
 """File times can be this coarse, so a younger file could change again without its times changing."""
-
-
-def split_place(media: str) -> tuple[str, str]:
-    """The file that a manifest's cell names, and the `:offset` that follows it if it is a Kaldi archive."""
-    place = re.search(r":\d+(\[[\d:,]*\])?$", media)
-    return (media[: place.start()], place.group()) if place else (media, "")
 
 
 def content_hashes(store: Store, manifest: str, files: Iterable[str]) -> dict[str, str]:
@@ -56,7 +50,7 @@ def fetch(file: str, content: str) -> Iterator[str]:
     with ExitStack() as stack:
         local = file
         try:
-            if is_remote(file):
+            if is_url(file):
                 local = str(Path(stack.enter_context(TemporaryDirectory(prefix="avsr-")), "clip" + Path(file).suffix))
                 reach(file, lambda files: Path(local).write_bytes(files.cat_file(file)))
             found = _hash(local)
@@ -71,7 +65,7 @@ def fetch(file: str, content: str) -> Iterator[str]:
 
 def _stamp(file: str) -> list[Any] | None:
     """Something that changes whenever the file does, or None if there is no such thing yet."""
-    if is_remote(file):
+    if is_url(file):
         entry = reach(file, lambda files: files.info(file))
         return [entry["size"], entry["ETag"]] if entry.get("ETag") else None
     status = Path(file).stat()

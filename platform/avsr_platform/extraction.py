@@ -12,10 +12,11 @@ from tqdm import tqdm
 from avsr.blocks import CORES
 from avsr.corpus.manifest import Corpus
 from avsr.errors import AvsrError
+from avsr.formats.features import file_of
 from avsr.recording import Source
 from avsr_platform import metrics
 from avsr_platform.batches import Batch, Outcome, ShardBuilder, into_batches
-from avsr_platform.contents import content_hashes, split_place
+from avsr_platform.contents import content_hashes
 from avsr_platform.extractor import FrontEnd, Request, detector_key
 from avsr_platform.shards import Clip, clip_key, find_clips
 from avsr_platform.store import Store, digest
@@ -62,7 +63,7 @@ def extract_corpus(
         for utterance in corpus.utterances
         if stream in utterance.media
     }
-    files = {place: split_place(cell)[0] for place, cell in media.items()}
+    files = {place: file_of(cell) for place, cell in media.items()}
     hashes = content_hashes(store, corpus.path, files.values())
     missing = {place: f"{file} does not exist" for place, file in files.items() if file not in hashes}
     requests = {
@@ -124,7 +125,7 @@ def _on_threads(
 
 
 def _same_detector(clip: Clip) -> Clip:
-    if clip.key != clip_key(clip.request, clip.origin):
+    if clip.key != clip_key(clip.request, clip):
         raise AvsrError(
             f"a worker tracked {clip.request.media} with another detector ({clip.detector}) than the driver has. "
             "Give every node the same weights, and the same AVSR_YUNET."
@@ -134,7 +135,8 @@ def _same_detector(clip: Clip) -> Clip:
 
 def _set_aside_name(clips: Iterable[Clip]) -> str:
     """Failures are remembered for the detectors in use, since another detector might succeed."""
-    return f"set-aside/{digest(sorted({detector_key(clip.request.source, clip.origin) for clip in clips}))}"
+    uses = {(clip.request.source, clip.detector, clip.origin) for clip in clips}
+    return f"set-aside/{digest(sorted({detector_key(*use) for use in uses}))}"
 
 
 def _refuse_too_many(failures: dict[Place, str], places: Iterable[Place]) -> None:

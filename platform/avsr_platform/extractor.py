@@ -6,13 +6,15 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from functools import cache
 from pathlib import Path
 from typing import Self
 
+from avsr import front_end as default_front_end
 from avsr.errors import AvsrError, ClipError
+from avsr.formats.features import file_of
 from avsr.recording import Recording, Source
-from avsr_platform.contents import fetch, split_place
+from avsr.tracking.detectors.choice import load_detector
+from avsr_platform.contents import fetch
 from avsr_platform.store import digest
 
 FrontEnd = Callable[[str, Source], Recording]
@@ -23,7 +25,6 @@ DEFAULT_CLIP_SECONDS = 120.0
 """A clip takes well under a second, but a worker's first also compiles kernels. AVSR_CLIP_TIMEOUT overrides it."""
 BYTES_PER_ALLOWANCE = 10e6
 """A file gets that time once more for each ten megabytes."""
-VIEWS = ("frontal", "right", "left")
 
 
 @dataclass(frozen=True)
@@ -38,27 +39,23 @@ class Request:
 
     @classmethod
     def of(cls, media: str, content: str, source: Source) -> Self:
-        from avsr.front_end import VERSION
+        position = media.removeprefix(file_of(media))  # in a Kaldi archive
+        return cls(digest(content, position, asdict(source), default_front_end.VERSION, FORMAT), media, content, source)
 
-        return cls(digest(content, split_place(media)[1], asdict(source), VERSION, FORMAT), media, content, source)
 
-
-@cache
-def detector_key(source: Source, origin: str) -> str:
-    """Names the detectors, with their weights, that this process would use on such footage."""
-    from avsr.tracking.detectors.choice import load_detector
-
-    views = [view for view in VIEWS if source.kind in (view, "auto")]
-    return " ".join(load_detector(source.detector, view, origin).key for view in views)
+def detector_key(source: Source, used: str, origin: str) -> str:
+    """Names the detector, with its weights, that this process would use on footage that was tracked with `used`."""
+    if not used:
+        return ""
+    name = source.detector or (used if source.kind == "auto" else None)  # there, the choice followed from the picture
+    return load_detector(name, source.kind, origin).key
 
 
 class Extractor:
     """Extracts one clip after another. With `watched`, a clip that hangs ends the process."""
 
     def __init__(self, front_end: FrontEnd | None = None, *, watched: bool = False) -> None:
-        from avsr.front_end import extract
-
-        self._front_end = front_end or extract
+        self._front_end = front_end or default_front_end.extract
         self._watched = watched
         self._copy = ExitStack()
         self._file = self._local = ""  # the last one fetched is kept, since neighbouring clips can share an archive
@@ -70,7 +67,7 @@ class Extractor:
 
     def extract(self, request: Request) -> Recording:
         """Raises ClipError only where the clip is at fault. Its message holds the manifest's path, not a copy's."""
-        file, place = split_place(request.media)
+        file = file_of(request.media)
         if file != self._file:
             self.close()
             self._local, self._file = self._copy.enter_context(fetch(file, request.content)), file
@@ -81,7 +78,7 @@ class Extractor:
             # This watchdog needs no interpreter lock, so it also ends a hang inside a decoder.
             faulthandler.dump_traceback_later(seconds, exit=True, file=sys.__stderr__ or sys.stderr)
         try:
-            return self._front_end(local + place, request.source)
+            return self._front_end(local + request.media.removeprefix(file), request.source)
         except ClipError as error:
             raise ClipError(str(error).replace(local, file)) from error
         except (AvsrError, OSError, MemoryError):

@@ -1,6 +1,7 @@
 """What a job exports to Prometheus, through Ray. Each name gets the prefix `ray_avsr_`.
 
-Call these on the driver. They do nothing while it is not connected to Ray.
+Call these on the driver. They do nothing while it is not connected to Ray. Ray exports a gauge only once after
+each change, so queries wrap gauges in `last_over_time`.
 """
 
 import sys

@@ -5,6 +5,7 @@ import os
 import sqlite3
 import tempfile
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import quote
@@ -54,7 +55,7 @@ class MlflowStore:
         server = f"MLflow ({redact(self.uri)})"
         try:
             return patiently(lambda: action(self._connect()), server=server, passing=self._passing)
-        except (MlflowException, SQLAlchemyError) as error:
+        except (MlflowException, SQLAlchemyError, sqlite3.Error) as error:
             advice = (
                 "If the disk is full, free some space. If the file is damaged, delete it: the next run logs all again."
                 if self.database
@@ -110,6 +111,8 @@ class MlflowStore:
                 _skip_disk_flushes()
                 if not self.database.exists():
                     self._create_database()
+                with closing(sqlite3.connect(self.database)) as probe:  # MLflow would try a damaged file for minutes
+                    probe.execute("SELECT count(*) FROM sqlite_master")
             self._client = MlflowClient(self.uri)
         return self._client
 

@@ -48,9 +48,9 @@ class Clip:
     """How to extract it again, should its shard be damaged."""
 
 
-def clip_key(request: Request, origin: str) -> str:
+def clip_key(request: Request, made: Clip | Recording) -> str:
     """The default detector depends on the footage's origin, which is known only once the file has been opened."""
-    return digest(request.key, detector_key(request.source, origin))
+    return digest(request.key, detector_key(request.source, made.detector, made.origin))
 
 
 def write_shard(store: Store, recordings: dict[Request, Recording]) -> list[Clip]:
@@ -82,11 +82,11 @@ def find_clips(store: Store, requests: Collection[Request]) -> dict[str, Clip]:
     sizes = store.sizes("shards")  # second, since a shard is written before its index
     with ThreadPoolExecutor(READERS) as threads:
         indexes = [index for index in threads.map(store.load_json, names) if index and index["format"] == FORMAT]
-    found = {}
+    found: dict[str, Clip] = {}
     for index in indexes:
         clips = _clips(index, wanted)
         if sizes.get(index["shard"]) == index["bytes"]:
-            found |= {clip.request.key: clip for clip in clips if clip.key == clip_key(clip.request, clip.origin)}
+            found |= {clip.request.key: clip for clip in clips if clip.key == clip_key(clip.request, clip)}
         elif clips and index["shard"] in sizes:
             _discard(store, index["shard"])
     return found
@@ -118,7 +118,7 @@ def _describe(request: Request, recording: Recording) -> dict[str, Any]:
     frames = len(recording.times)
     rate = (frames - 1) / float(recording.times[-1] - recording.times[0]) if frames > 1 else 0.0
     return {
-        "key": clip_key(request, recording.origin),
+        "key": clip_key(request, recording),
         "frames": frames,
         "seconds": frames / rate if rate else 0.0,
         "rate": rate,

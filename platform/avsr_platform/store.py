@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import fsspec
 
 from avsr.errors import AvsrError
+from avsr.files import is_url
 from avsr_platform.patience import patiently
 
 T = TypeVar("T")
@@ -36,13 +37,9 @@ def checksum(content: bytes) -> str:
     return f"{zlib.crc32(content):0{CHECKSUM_LENGTH}x}"
 
 
-def is_remote(url: str) -> bool:
-    return "://" in url
-
-
 def reach(url: str, action: Callable[[Any], T]) -> T:
     """Call `action` with the fsspec file system of `url`, waiting out an outage if that is S3."""
-    if not is_remote(url):
+    if not is_url(url):
         return action(fsspec.filesystem("file"))
     from botocore import exceptions
 
@@ -76,7 +73,7 @@ class Store:
 
     def __init__(self, url: str | os.PathLike[str]) -> None:
         url = os.fspath(url)
-        self.remote = is_remote(url)
+        self.remote = is_url(url)
         if self.remote and not (url.startswith("s3://") and url.removeprefix("s3://").strip("/")):
             raise AvsrError(f'"{url}" is neither a folder nor an address like s3://bucket/folder')
         self.root = url.rstrip("/") if self.remote else str(Path(url).expanduser().resolve())

@@ -10,6 +10,8 @@ from avsr.errors import AvsrError
 
 MAX_ARCS = 100_000
 """Every arc becomes a copy of a word's model in the search network, which is built whole."""
+MAX_MERGING_PASSES = 100
+"""Merging takes a pass per word of the longest sentence. Past this it is skipped, which changes only the size."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def compile_expression(expression: Expression) -> Grammar:
     """The smallest deterministic acceptor: Thompson's construction, then subsets, then Moore's merging."""
     moves, finals = _determinise(_thompson(expression))
     classes = [int(state in finals) for state in range(len(moves))]
-    while True:
+    for _ in range(MAX_MERGING_PASSES):
         numbers: dict[object, int] = {}
         signatures = (
             (classes[state], tuple((word, classes[target]) for word, target in row.items()))
@@ -62,6 +64,8 @@ def compile_expression(expression: Expression) -> Grammar:
         if refined == classes:
             break
         classes = refined
+    else:
+        classes = list(range(len(moves)))
     arcs = {(classes[state], classes[target], word) for state, row in enumerate(moves) for word, target in row.items()}
     return Grammar(tuple(sorted(arcs)), frozenset(classes[state] for state in finals))
 

@@ -89,8 +89,9 @@ def _transcript_problems(corpus: Corpus, grammar: Grammar) -> Iterator[Problem]:
         yield Problem(corpus.path, 0, "no training row has a transcript; put the words in a column named text")
         return
     vocabulary = set(grammar.words)
-    if trained and trained.isdisjoint(vocabulary):
-        yield Problem(corpus.path, 0, "the grammar has none of the training words; name another with --grammar")
+    if trained and not any(grammar.accepts(row.words) for row in corpus.utterances if row.words):
+        advice = "in a grammar file a line is one position in the sentence, and whole sentences are parted by |"
+        yield Problem(corpus.path, 0, f"the grammar allows none of the transcripts; name another, or mend it: {advice}")
         return
     for row in corpus.utterances:
         if message := _transcript_fault(row, grammar, vocabulary, trained):

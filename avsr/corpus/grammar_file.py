@@ -1,20 +1,22 @@
 """Grammar files: one line of alternatives per slot, or rules in the notation of HTK's HParse or of JSGF."""
 
 import re
-from dataclasses import dataclass, field
 
 from avsr.corpus.acceptor import Expression, Grammar, compile_expression
 from avsr.corpus.words import spoken_words
 from avsr.errors import AvsrError
+from avsr.formats.tokens import END, Tokens
 
 _COMMENT = re.compile(r"/\*.*?\*/|(?:#|//)[^\n]*", re.DOTALL)
+_SLOT = re.compile(r"(?:\s*\|\s*|.)+")
+"""A line, which runs on where a bar ends it or starts the next."""
 _HTK_TOKEN = re.compile(r"[()\[\]{}<>|=;*+]|[^\s()\[\]{}<>|=;*+]+")
 _JSGF_TOKEN = re.compile(r"<[^<>\s]+>|" + _HTK_TOKEN.pattern)
 _JSGF_EXTRAS = re.compile(r"^[ \t]*grammar[ \t]+[\w.]+[ \t]*;|\{[^{}\n]*\}|/[\d.]+/", re.MULTILINE)
 """The grammar's name, tags and weights, none of which changes what may be said."""
 _BRACKETS = {"(": (")", False, False), "[": ("]", True, False), "<": (">", False, True), "{": ("}", True, True)}
 """Opening bracket to (closing bracket, optional, repeated)."""
-_CLOSERS = frozenset({")", "]", ">", "}", ";", ""})
+_CLOSERS = frozenset({")", "]", ">", "}", ";", END})
 
 
 def parse_grammar(text: str, name: str = "the grammar") -> Grammar:
@@ -22,11 +24,11 @@ def parse_grammar(text: str, name: str = "the grammar") -> Grammar:
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     try:
         if re.search(r"<[^<>\s]+>\s*=", text):
-            expression = _Parser.of(_JSGF_EXTRAS.sub("", text), _JSGF_TOKEN).rules()
+            expression = _Parser().sentence(Tokens.of(_JSGF_EXTRAS.sub("", text), _JSGF_TOKEN))
         elif re.search(r"\$\S+\s*=|\A\s*\(", text):
-            expression = _Parser.of(text, _HTK_TOKEN).rules()
+            expression = _Parser().sentence(Tokens.of(text, _HTK_TOKEN))
         else:
-            expression = Expression([[_slot(line, number) for number, line in enumerate(text.split("\n"), 1)]])
+            expression = Expression([[_slot(s[0], text.count("\n", 0, s.start()) + 1) for s in _SLOT.finditer(text)]])
         grammar = compile_expression(expression)
     except AvsrError as error:
         raise AvsrError(f"{name}: {error}") from None
@@ -51,93 +53,68 @@ def _slot(line: str, number: int) -> Expression:
     return Expression(choices or [()], optional, repeated)
 
 
-@dataclass
 class _Parser:
-    """Recursive descent over (token, line) pairs, kept in reverse. The empty token ends the file."""
+    """Recursive descent. A rule's body is parsed when it is first needed, so it may be used above its definition."""
 
-    tokens: list[tuple[str, int]]
-    bodies: dict[str, list[tuple[str, int]]] = field(default_factory=dict)
-    """The tokens of rules that have not been needed yet. A rule may be used above its definition."""
-    defined: dict[str, Expression] = field(default_factory=dict)
+    def __init__(self) -> None:
+        self.bodies: dict[str, Tokens] = {}
+        self.rules: dict[str, Expression] = {}
 
-    @classmethod
-    def of(cls, text: str, token: re.Pattern[str]) -> "_Parser":
-        lines = text.rstrip().split("\n")
-        tokens = [(word, number) for number, line in enumerate(lines, 1) for word in token.findall(line)]
-        return cls([("", len(lines)), *reversed(tokens)])
-
-    @property
-    def next(self) -> str:
-        return self.tokens[-1][0]
-
-    def rules(self) -> Expression:
-        """The sentence is the expression outside any rule; else the public rules; else the last rule."""
+    def sentence(self, tokens: Tokens) -> Expression:
+        """The expression outside any rule; else the public rules; else the last rule."""
         public = []
-        while len(self.tokens) > 2 and (self.next == "public" or self.tokens[-2][0] == "="):
-            is_public = self.take("public")
-            name = self.tokens.pop()[0]
+        while tokens.next == "public" or tokens.after_next == "=":
+            is_public, name = tokens.take("public"), tokens.pop().lower()
             public += [name] * is_public
-            self.expect("=")
+            tokens.expect("=")
             body = []
-            while self.next not in (";", "") and self.tokens[-2][0] != "=":
-                body.append(self.tokens.pop())
-            self.bodies[name.lower()] = [("", self.tokens[-1][1]), *reversed(body)]
-            self.expect(";")
-        if self.next:
-            return self.whole()
-        return Expression([[self.rule(name.lower())] for name in public or list(self.bodies)[-1:]])
+            while tokens.next not in (";", END) and tokens.after_next != "=":
+                body.append((tokens.next, tokens.line))
+                tokens.pop()
+            self.bodies[name] = Tokens(body, tokens.line)
+            tokens.expect(";")
+        if tokens.next != END:
+            return self.whole(tokens)
+        return Expression([[self.rule(name, tokens)] for name in public or list(self.bodies)[-1:]])
 
-    def whole(self) -> Expression:
-        expression = Expression(self.choices())
-        self.take(";")
-        self.expect("")
+    def whole(self, tokens: Tokens) -> Expression:
+        expression = Expression(self.choices(tokens))
+        tokens.take(";")
+        tokens.expect(END)
         return expression
 
-    def rule(self, name: str) -> Expression:
-        if name not in self.defined:
+    def rule(self, name: str, place: Tokens) -> Expression:
+        if name not in self.rules:
             if name not in self.bodies:
-                raise self.error(f"{name} is not defined, or is used within itself")
-            self.defined[name] = _Parser(self.bodies.pop(name), self.bodies, self.defined).whole()
-        return self.defined[name]
+                raise place.error(f"{name} is not defined, or is used within itself")
+            self.rules[name] = self.whole(self.bodies.pop(name))
+        return self.rules[name]
 
-    def choices(self) -> list[list[Expression]]:
+    def choices(self, tokens: Tokens) -> list[list[Expression]]:
         choices: list[list[Expression]] = [[]]
-        while self.next not in _CLOSERS:
-            if self.take("|"):
+        while tokens.next not in _CLOSERS:
+            if tokens.take("|"):
                 choices.append([])
             else:
-                choices[-1].append(self.item())
+                choices[-1].append(self.item(tokens))
         if not all(choices):
-            raise self.error("an alternative is empty; write [ ] around what may be left out")
+            raise tokens.error("an alternative is empty; write [ ] around what may be left out")
         return choices
 
-    def item(self) -> Expression:
-        token = self.next
+    def item(self, tokens: Tokens) -> Expression:
+        token = tokens.next
         if token in ("=", "*", "+"):
-            raise self.error(f'unexpected "{token}"')
+            raise tokens.error(f'unexpected "{token}"')
         if token in _BRACKETS:
-            closer, optional, repeated = _BRACKETS[self.tokens.pop()[0]]
-            item = Expression(self.choices(), optional, repeated)
-            self.expect(closer)
+            closer, optional, repeated = _BRACKETS[tokens.pop()]
+            item = Expression(self.choices(tokens), optional, repeated)
+            tokens.expect(closer)
+        elif tokens.take("<NULL>"):
+            item = Expression([()])
         else:
-            is_rule = token.startswith(("$", "<")) and token != "<NULL>"
-            words = () if token == "<NULL>" else spoken_words(token)
-            item = self.rule(token.lower()) if is_rule else Expression([words])
-            self.tokens.pop()
-        if self.next in ("*", "+"):
-            return Expression([[item]], optional=self.tokens.pop()[0] == "*", repeated=True)
+            is_rule = token.startswith(("$", "<"))
+            item = self.rule(token.lower(), tokens) if is_rule else Expression([spoken_words(token)])
+            tokens.pop()
+        if tokens.next in ("*", "+"):
+            return Expression([[item]], optional=tokens.pop() == "*", repeated=True)
         return item
-
-    def take(self, token: str) -> bool:
-        found = self.next == token
-        if found:
-            self.tokens.pop()
-        return found
-
-    def expect(self, token: str) -> None:
-        if not self.take(token):
-            wanted, found = (f'"{text}"' if text else "the end" for text in (token, self.next))
-            raise self.error(f"expected {wanted} but found {found}")
-
-    def error(self, message: str) -> AvsrError:
-        return AvsrError(f"line {self.tokens[-1][1]}: {message}")

@@ -26,20 +26,25 @@ BUILT_IN: Lexicon = {word: tuple(phones) for word, *phones in map(str.split, _PR
 _COMMENT = re.compile(r"^\s*(;;;|#|//).*|\s#\s.*")
 _NOT_A_PHONE = re.compile(r"\[.*\]|\d*\.\d+|1")
 """HTK's output symbol, and a pronunciation's probability."""
-_ARPABET = re.compile(r"([AEIOU][AEHORWXY])[012]?|([B-DF-HJ-NP-TV-Z][GH]?)", re.IGNORECASE)
+_ARPABET = re.compile(r"(A[AEHOWXY]|E[HRY]|I[HXY]|O[WY]|U[HW])[012]?|[CDHJSTZ]H|NG|[BDFGKLMNPRSTVWYZ]", re.IGNORECASE)
+_ARPABET_SHARE = 0.6
+"""Of the words. Short words of other phone sets look like ARPAbet by chance, and a title line does not."""
 _HEADINGS = frozenset({"phones", "phonemes", "pronunciation"})
 
 
 def read_lexicon(path: Location) -> Lexicon:
     """Read lines of `word phone phone ...`, as CMUdict, HTK and Kaldi write them, or two spreadsheet columns.
 
-    A word keeps its first pronunciation. A lexicon that is all ARPAbet is put in capitals without stress, like the
+    A word keeps its first pronunciation. A lexicon in ARPAbet is put in capitals without stress, like the
     built-in one; any other phone set is kept as it is written.
     """
     lexicon: Lexicon = {}
     further = 0
     for number, line in enumerate(read_text(path).split("\n"), 1):
-        cells = re.findall(r'[^\s,;"]+', _COMMENT.sub("", line))
+        columns = re.findall(r'[^\s,;"][^\t,;"]*', _COMMENT.sub("", line))
+        if any(len(column.split()) > 1 for column in columns[:-1]):
+            raise AvsrError(f"{path} line {number}: expected two columns, one word and then its phonemes")
+        cells = " ".join(columns).split()
         words = spoken_words(re.sub(r"\(\d+\)$", "", cells[0])) if cells else ()
         if not words or fold(cells[-1]) in _HEADINGS:
             continue
@@ -52,6 +57,7 @@ def read_lexicon(path: Location) -> Lexicon:
         raise AvsrError(f'{path} has no pronunciations; write lines such as "bin B IH N"')
     if further:
         logger.info("%s: each word keeps its first pronunciation; %d others are not used", path, further)
-    if all(_ARPABET.fullmatch(phone) for phones in lexicon.values() for phone in phones):
-        return {word: tuple(phone.upper().rstrip("012") for phone in phones) for word, phones in lexicon.items()}
+    arpabet = [word for word, phones in lexicon.items() if all(map(_ARPABET.fullmatch, phones))]
+    if len(arpabet) > _ARPABET_SHARE * len(lexicon):
+        lexicon |= {word: tuple(phone.upper().rstrip("012") for phone in lexicon[word]) for word in arpabet}
     return lexicon

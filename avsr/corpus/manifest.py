@@ -1,18 +1,18 @@
 """The manifest: a CSV table with a row for each utterance and a column for each stream."""
 
 import csv
-import io
 import logging
 import os
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from avsr.corpus.problems import Problem, refuse_fatal
 from avsr.corpus.splits import SPLIT_NAMES, SPLITS, seeded_split
+from avsr.corpus.table import DELIMITERS, as_text, read_rows
 from avsr.corpus.words import fold, spoken_words
 from avsr.errors import AvsrError
 from avsr.files import Location, absolute, read_text
@@ -37,9 +37,7 @@ _KINDS_BY_SUFFIX = {
     "auto": re.compile(r"\.(mp4|m4v|mov|mpe?g|avi|mkv|webm|wmv|flv|ogv|m2?ts|ts|mxf|3gp)$", re.IGNORECASE),
 }
 _NO_FILE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "none", "null"})
-_DELIMITERS = ",;\t|"
 _MAX_TITLE_LINES = 50
-_FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True)
@@ -94,7 +92,8 @@ def parse_manifest(text: str, path: str) -> tuple[Corpus, list[Problem]]:
     for line, cells in rows:
         row = {name: cells[index] if index < len(cells) else "" for name, index in columns.items()}
         try:
-            if any(cells[len(headings) :]):
+            surplus = cells[len(headings) :]
+            if any(surplus) or (surplus and not all("." in row[name] for name in streams if _names_file(row[name]))):
                 raise AvsrError("more cells than the header has; put quotes around text that holds the separator")
             utterance = _utterance(row, streams, folder, line)
         except AvsrError as error:
@@ -120,13 +119,13 @@ def write_manifest(path: Location, utterances: Iterable[Utterance], streams: Map
         for utterance in utterances:
             media = (utterance.media.get(name, "").removeprefix(f"{folder}/") for name in streams)
             cells = (utterance.id, utterance.speaker, utterance.split, " ".join(utterance.words), *media)
-            writer.writerow(f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell for cell in cells)
+            writer.writerow(map(as_text, cells))
 
 
 def find_header(text: str) -> tuple[int, str] | None:
     """The header's line number and separator: the first line that names two known columns."""
     for number, line in enumerate(text.split("\n", _MAX_TITLE_LINES)[:_MAX_TITLE_LINES], 1):
-        for delimiter in _DELIMITERS:
+        for delimiter in DELIMITERS:
             names = {_COLUMN_NAMES.get(_letters(cell)) for cell in line.split(delimiter)} - {None}
             if len(names) >= 2 and names & {"id", "text"}:
                 return number, delimiter
@@ -143,32 +142,11 @@ def _table(text: str, path: str) -> tuple[list[str], list[tuple[int, list[str]]]
     header = find_header(text)
     if header is None:
         raise AvsrError(f"{path} has no header: a manifest starts with a line such as id,speaker,split,text,frontal")
-    (_, headings), *rows = _rows(path, text, *header)
+    (_, headings), *rows = read_rows(path, text, *header)
     rows = [(line, cells) for line, cells in rows if cells != headings and not cells[0].startswith("# ")]
     if not rows:
         raise AvsrError(f"{path} has a header but no utterances")
     return headings, rows
-
-
-def _rows(path: str, text: str, first_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    body = text.split("\n", first_line - 1)[-1]
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter, skipinitialspace=True)
-    line = first_line
-    try:
-        for row in reader:
-            cells = [_unescape(cell.strip()) for cell in row]
-            if any(delimiter in cell.partition("\n")[2] for cell in cells):
-                raise csv.Error("a cell runs on over the rows below")
-            if any(cells):
-                yield line, cells
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise AvsrError(f"{path} line {line}: {error}; look for a quotation mark that is never closed") from None
-
-
-def _unescape(cell: str) -> str:
-    """Drop the apostrophe that keeps a spreadsheet from reading a cell as a formula."""
-    return cell[1:] if cell.startswith("'") and cell.startswith(_FORMULA_STARTS, 1) else cell
 
 
 def _columns(path: str, headings: Sequence[str], rows: Sequence[list[str]]) -> tuple[dict[str, int], dict[str, str]]:
@@ -181,7 +159,7 @@ def _columns(path: str, headings: Sequence[str], rows: Sequence[list[str]]) -> t
         known = _COLUMN_NAMES.get(_letters(name), name)
         if known == _letters(name) or known not in exact:
             name = known
-        cells = [row[index] for row in rows if index < len(row) and row[index].lower() not in _NO_FILE]
+        cells = [row[index] for row in rows if index < len(row) and _names_file(row[index])]
         if name not in FIELDS:
             if not name or not cells:
                 continue
@@ -197,6 +175,10 @@ def _columns(path: str, headings: Sequence[str], rows: Sequence[list[str]]) -> t
     return columns, streams
 
 
+def _names_file(cell: str) -> bool:
+    return cell.lower() not in _NO_FILE
+
+
 def _kind_of(name: str, cells: Sequence[str]) -> str:
     """The kind of a column whose heading gives none, or "" for a column of notes."""
     kinds = Counter(next((kind for kind, end in _KINDS_BY_SUFFIX.items() if end.search(cell)), "") for cell in cells)
@@ -205,7 +187,7 @@ def _kind_of(name: str, cells: Sequence[str]) -> str:
 
 
 def _utterance(row: Mapping[str, str], streams: Iterable[str], folder: str, line: int) -> Utterance:
-    files = {name: row[name].replace("\\", "/") for name in streams if row[name].lower() not in _NO_FILE}
+    files = {name: row[name].replace("\\", "/") for name in streams if _names_file(row[name])}
     identifier = row["id"] if "id" in row else posixpath.splitext(next(iter(files.values()), ""))[0]
     if not identifier:
         raise AvsrError("the row has no id; give it one or remove the row")

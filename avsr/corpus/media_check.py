@@ -1,7 +1,6 @@
 """The faults that show only when every file is decoded: damage, silence, copies, and streams of unequal length."""
 
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
+from avsr.blocks import CORES
 from avsr.corpus.check import missing_files, repeats
 from avsr.corpus.manifest import Corpus
 from avsr.corpus.problems import Problem
@@ -37,7 +37,7 @@ def media_problems(corpus: Corpus) -> list[Problem]:
     missing = missing_files(corpus)
     pairs = ((cell, corpus.streams[stream]) for row in corpus.utterances for stream, cell in row.media.items())
     jobs = [(cell, kind) for cell, kind in dict.fromkeys(pairs) if cell not in missing]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(CORES) as pool:
         results = tqdm(pool.map(_inspect, jobs), "Decoding", len(jobs), leave=False, disable=None)
         contents = dict(zip(jobs, results, strict=True))
     digests = {cell: content.digest for (cell, _), content in contents.items() if content.digest}

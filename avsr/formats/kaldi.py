@@ -44,8 +44,8 @@ def read_data_folder(folder: Path, *, split: str) -> list[Utterance]:
     return rows
 
 
-def write_data_folder(folder: Path, items: Iterable[tuple[Utterance, Floats]], rate: float) -> None:
-    """Write `feats.ark` and its tables. Ids and speakers must hold no spaces, and the items come sorted by id."""
+def write_data_folder(folder: Path, items: Iterable[tuple[Utterance, Floats]], rate: float) -> int:
+    """Write `feats.ark` and its tables from items sorted by id, with no spaces in names. Returns how many."""
     folder.mkdir(parents=True, exist_ok=True)
     archive = Path(absolute(folder / "feats.ark"))
     tables: dict[str, dict[str, str]] = defaultdict(dict)
@@ -62,6 +62,7 @@ def write_data_folder(folder: Path, items: Iterable[tuple[Utterance, Floats]], r
     for name, table in tables.items():
         (folder / name).write_text("".join(f"{key} {value}\n" for key, value in table.items()), encoding="utf-8")
     (folder / "frame_shift").write_text(f"{1 / rate:.9g}\n", encoding="utf-8")
+    return sum(map(len, by_speaker.values()))
 
 
 def _is_command(entry: str) -> bool:

@@ -87,6 +87,8 @@ def _id_first(lines: _Lines, sample: Sequence[str], name: str) -> Iterator[_Entr
             cells = next(csv.reader([line], delimiter=mark)) if mark and '"' in line else line.split(mark or None)
         except csv.Error as error:
             raise AvsrError(f"{name} line {number}: {error}") from None
-        identifier, *pieces = filter(str.strip, cells) if any(map(str.strip, cells)) else [""]
+        identifier, *pieces = [cell for cell in map(str.strip, cells) if cell] or [""]
+        if len(pieces) > 1 and " " in pieces[0]:
+            raise AvsrError(f"{name} line {number}: more than two columns; add a header that names id and text")
         if identifier:
-            yield number, identifier.strip(), pieces
+            yield number, identifier, pieces

@@ -90,7 +90,12 @@ def _match(said: _File, heard: Transcripts, reference: Location, hypothesis: Loc
     found: Transcripts = {}
     for name, words in heard.items():
         tails = _tails(name)
-        candidates = {name} if name in said.words else ends[tails[0]].union(*(whole[tail] for tail in tails))
+        closest_first = (
+            {name} if name in said.words else None,
+            ends[tails[0]],
+            *map(whole.get, tails),
+        )
+        candidates = next(filter(None, closest_first), None)
         if not candidates:
             raise AvsrError(
                 f'{hypothesis}: "{name}" is not in {reference}, whose ids look like "{next(iter(said.words))}"; '
@@ -98,7 +103,7 @@ def _match(said: _File, heard: Transcripts, reference: Location, hypothesis: Loc
             )
         if len(candidates) > 1 or min(candidates) in found:
             raise AvsrError(f'{hypothesis}: "{name}" does not pair with just one utterance of {reference}; use its id')
-        found[candidates.pop()] = words
+        found[min(candidates)] = words
     return found
 
 

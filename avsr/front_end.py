@@ -4,11 +4,13 @@ import numpy as np
 
 from avsr.errors import ClipError
 from avsr.features.dct import dct_features
+from avsr.features.mfcc import audio_features
+from avsr.formats.features import read_features
 from avsr.media import SAMPLE_RATE, open_media
 from avsr.recording import Recording, Source
 from avsr.tracking.tracker import track_mouth
 
-VERSION = 1
+VERSION = 2
 """Part of every cache key. Raise it when the same file would give other features."""
 
 
@@ -16,12 +18,13 @@ def extract(path: str, source: Source) -> Recording:
     """Read one stream of one utterance, or raise `ClipError`. It may be called from several threads at once."""
     if source.kind == "audio":
         return _hear(str(path))
+    if source.kind == "features":
+        times, features = read_features(str(path))
+        return Recording(times, features, np.ones(len(times), np.float32))
     return _watch(str(path), source)
 
 
 def _hear(path: str) -> Recording:
-    from avsr.features.mfcc import audio_features
-
     with open_media(path) as media:
         samples = media.samples()
     if not samples.any():

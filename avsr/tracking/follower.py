@@ -17,7 +17,8 @@ RIGID = {"frontal": (-21 - 37j, 21 - 9j), "right": (-20 - 38j, 14 - 9j), "left":
 """Opposite corners of what is followed: brows, eyes, nose and cheeks, which speech does not move."""
 PIVOT = -18j  # the middle of those regions, where the alignment is surest
 CROP_CENTRE, CROP_RADIUS = -7j, 38
-MIN_MATCH = 0.7  # a correlation with the template below this means that the face has gone or turned
+MIN_MATCH = 0.5  # a correlation with the template below this means that the face has gone or turned
+GOOD_MATCH = 0.85
 MAX_SHIFT, MAX_TURN = 15, 0.35  # a fit further than this from its guess is a jump, and is rejected
 SMOOTHING_SECONDS = 0.05
 BATCH = 256  # frames whose crops are held before their ROIs are cut
@@ -49,10 +50,14 @@ class Follower:
         self.view = view
         self.first_time = frame.time
         self.first_pose = self.pose = face_pose(face, view)
+        self.home = self.pose
+        """Where the face last matched well. Once lost, it is awaited there."""
+        self.match = 1.0
         self._lips = self.pose.inverse().at(complex(*face.points["mouth_centre"]))
-        self._template = make_template(_crop(frame, self.pose), self.pose, RIGID[view])
+        crop = _crop(frame, self.pose)
+        self._template = make_template(crop, self.pose, RIGID[view])
         self._placement: Pose | None = None
-        self._sightings: list[Sighting] = []
+        self._sightings = [Sighting(frame.time, crop, self.pose, self.match, frame.full_range)]
         self._mouths: dict[float, Mouth] = {}
 
     def look(self, frame: Frame, guess: Pose) -> Sighting | None:
@@ -65,7 +70,9 @@ class Follower:
         return Sighting(frame.time, crop, pose, match, frame.full_range)
 
     def keep(self, sighting: Sighting) -> None:
-        self.pose = sighting.pose
+        self.pose, self.match = sighting.pose, sighting.match
+        if self.match >= GOOD_MATCH:
+            self.home = self.pose
         self._sightings.append(sighting)
         if len(self._sightings) == BATCH:
             self._cut_rois()
@@ -85,7 +92,7 @@ class Follower:
             self._placement = place_mouth(face, self.view)
         # Cut at twice the size and then halved, against aliasing.
         window = self._placement.after(Pose(roi_centre(self.view) - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
-        lips = self._placement.at(self._lips)
+        lips = self._lips if len(sightings) == 1 and not self._mouths else self._placement.at(self._lips)
         for sighting, pose in zip(sightings, poses, strict=True):
             roi = halve(sighting.crop.cut(pose.after(window), 2 * ROI_SIZE, 2 * ROI_SIZE))
             roi = roi if sighting.full_range else to_full_range(roi)

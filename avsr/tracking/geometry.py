@@ -45,7 +45,7 @@ def crop_around(image: Pixels, centre: complex, radius: float, spacing: float) -
     """A square of an image with pixels about `spacing` apart. Past the image's edge, its last pixels repeat."""
     halvings = max(0, round(math.log2(spacing)))
     step = 1 << halvings
-    side = 2 * step * math.ceil(radius / step)
+    side = 2 * step * max(2, math.ceil(radius / step))
     height, width = image.shape[:2]
     left = min(max(round(centre.real) - side // 2, 1 - side), width - 1)
     top = min(max(round(centre.imag) - side // 2, 1 - side), height - 1)

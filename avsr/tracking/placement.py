@@ -15,10 +15,11 @@ from avsr.tracking.geometry import Crop, Pose
 MOUTH_WIDTH = 20  # ROI pixels between the corners of a frontal mouth
 EYE_TO_MOUTH = 30  # and from eye to mouth corner in profile: the paper's 45, in a ROI shrunk from 48 to 32
 EYE_TO_EYE = 26
-FORWARD = {"frontal": 0, "right": 1, "left": -1}
+CORNER_SHADOW = 1.6  # a corner is where the dark line between the lips ends, this far past the red of the lips
+YAW = {"frontal": 0, "right": 90, "left": -90}
 JAW_ROOM = 3  # the ROI's centre is this far below the mouth, and in profile this far ahead of the corner
-SPREADS = (6, 3)  # how far each round of refinement may move a point, in the units of `refine`
-TYPICAL_SHARE = 0.6  # of the frames, those nearest their mean; a covered or wide-open mouth is not among them
+SPREADS = (4, 3)  # how far each round of refinement may move a point, in the units of `refine`
+TYPICAL_SHARE = 0.65  # of the frames, those nearest their mean; a covered or wide-open mouth is not among them
 
 # The part of the face that is averaged, as a pose of its pixels, a width and a height.
 _WINDOWS = {
@@ -46,23 +47,23 @@ def typical_face(sightings: Sequence[tuple[Crop, Pose]], view: str) -> Crop:
 
 
 def place_mouth(face: Crop, view: str) -> Pose:
-    """From ROI pixels, counted from the middle of a frontal mouth or the corner of a profile, to the face's coordinates."""
+    """From ROI pixels, with 0 at a frontal mouth's middle or a profile's corner, to the face's coordinates."""
     pixels, start = face
     mouth, eye, axis = start.origin, start.at(-EYE_TO_MOUTH * 1j), start.axis
     for spread in SPREADS:
         if view == "frontal":
             left, right = mouth_corners(pixels, mouth, EYE_TO_EYE * start.axis, spread=spread)
-            mouth, axis = (left + right) / 2, (right - left) / MOUTH_WIDTH
+            mouth, axis = (left + right) / 2, (right - left + 2 * CORNER_SHADOW * start.axis) / MOUTH_WIDTH
         else:
             eye = dark_spot(pixels, eye, EYE_TO_MOUTH * abs(axis), spread=spread)
-            mouth = profile_corner(pixels, mouth, FORWARD[view] * EYE_TO_MOUTH * axis, spread=spread)
+            mouth = profile_corner(pixels, mouth, YAW[view] / 90 * EYE_TO_MOUTH * axis, spread=spread)
             axis = _upright(eye, mouth).axis
     return start.inverse().after(Pose(mouth, axis))
 
 
 def roi_centre(view: str) -> complex:
     """In ROI pixels from the point that `place_mouth` finds."""
-    return JAW_ROOM * complex(FORWARD[view], 1)
+    return JAW_ROOM * complex(YAW[view] / 90, 1)
 
 
 def _upright(eye: complex, mouth: complex) -> Pose:

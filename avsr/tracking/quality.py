@@ -1,13 +1,18 @@
 """How much of a talking mouth a picture shows."""
 
+import cv2
 import numpy as np
 
-from avsr.arrays import Floats, Pixels
+from avsr.arrays import Array, Floats, Pixels
 
 BLANK_CONTRAST = 2.0  # a standard deviation, in grey levels, that is only noise
-FACE_MATCH = (0.6, 0.85)  # correlations with the face's template that give no confidence, and full confidence
-MOUTH_MATCH = (0.3, 0.6)
-TALKING = 0.05
+LIPS = np.s_[..., 8:20, 6:26]  # the part of a ROI that they fill
+# The correlations that give no confidence and full confidence.
+FACE_MATCH = (0.5, 0.7)  # with the face's template; a blink reaches down to 0.65
+MOUTH_MATCH = (0.35, 0.6)  # with the utterance's median mouth
+SYLLABLE_SECONDS = 0.25  # a mouth that looks unusual for less than this is only wide open
+MEDIAN_FRAMES = 25
+TALKING = 0.05  # `lip_movement` is 0.08 or more over a GRID sentence, and about 0.01 in its pauses
 
 
 def is_blank(picture: Pixels) -> bool:
@@ -15,10 +20,32 @@ def is_blank(picture: Pixels) -> bool:
     return bool(picture[::step, ::step].std() < BLANK_CONTRAST)
 
 
-def confidence_of(rois: Pixels, matches: Floats) -> Floats:
-    """(frames,) from 0 to 1, given the ROIs of one follower and how well the rest of the face matched."""
-    return np.interp(matches, FACE_MATCH, (0, 1))
+def median_mouth(rois: Pixels) -> Pixels:
+    sample = np.sort(rois[:: len(rois) // MEDIAN_FRAMES + 1], axis=0, kind="stable")
+    return np.asarray(sample[len(sample) // 2])
+
+
+def confidence_of(rois: Pixels, matches: Floats, period: float) -> Floats:
+    """(frames,) from 0 to 1, given one follower's ROIs, `period` seconds apart, and how well its template matched."""
+    median = median_mouth(rois)
+    likeness = np.minimum(_correlations(rois, median), _correlations(rois[LIPS], median[LIPS]))
+    span = 2 * round(SYLLABLE_SECONDS / max(period, 1e-3) / 2) + 1
+    lasting = cv2.morphologyEx(likeness[None], cv2.MORPH_CLOSE, np.ones((1, span), np.uint8))[0]
+    return np.asarray(np.interp(matches, FACE_MATCH, (0, 1)) * np.interp(lasting, MOUTH_MATCH, (0, 1)))
 
 
 def lip_movement(rois: Pixels) -> float:
-    return 1.0
+    """How much the liveliest patch of the lips varies, as a share of their brightness. Patches average noise away."""
+    if len(rois) < 2:
+        return 0.0
+    lips = rois[LIPS].astype(np.float32)
+    rows = lips[:, 0::2] + lips[:, 1::2]
+    patches = rows[..., 0::4] + rows[..., 1::4] + rows[..., 2::4] + rows[..., 3::4]
+    return float(patches.std(axis=0).max() / (patches.mean() + 1))
+
+
+def _correlations(pictures: Pixels, reference: Pixels) -> Array:
+    centred = pictures.reshape(len(pictures), -1).astype(np.float32)
+    centred -= centred.mean(axis=1, keepdims=True)
+    target = reference.ravel() - np.float32(reference.mean())
+    return np.asarray(centred @ target / np.sqrt(np.einsum("ij,ij->i", centred, centred) * (target @ target) + 1))

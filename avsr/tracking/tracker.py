@@ -1,6 +1,7 @@
 """From a video file to a mouth picture per frame (multi-view paper, sections 4.1 and 4.2)."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -12,13 +13,16 @@ from avsr.media import open_media, to_full_range
 from avsr.tracking.detectors.choice import load_detector
 from avsr.tracking.follower import Follower
 from avsr.tracking.geometry import Pose
+from avsr.tracking.lips import trace_lips
+from avsr.tracking.placement import YAW
 from avsr.tracking.pursuit import Pursuit
 from avsr.tracking.quality import TALKING, confidence_of, is_blank, lip_movement
 
-YAW = {"frontal": 0, "right": 90, "left": -90}
 VIEWS = (*YAW, "auto", "mouth")
 MAX_PEOPLE = 3  # faces tried in turn, until one of them talks
 GLIMPSE_SECONDS = 0.2  # a look that lasts less is a false detection, or the middle of a turn
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -51,51 +55,44 @@ def track_mouth(path: str, *, view: str, detector: str | None = None, contours: 
     if view not in VIEWS:
         raise AvsrError(f'there is no view "{view}"; choose from {", ".join(VIEWS)}')
     track = _whole_frames(str(path)) if view == "mouth" else _find_talker(str(path), view, detector)
-    return track
+    return replace(track, contours=trace_lips(track.rois, track.confidence, track.yaw)) if contours else track
 
 
 def _find_talker(path: str, view: str, detector: str | None) -> MouthTrack:
     """Follow the most obvious face. If its lips keep still it may be a listener or a poster, so try the others."""
-    tracks: list[tuple[float, MouthTrack]] = []
-    others: list[Pose] = []
-    for _ in range(MAX_PEOPLE):
-        followers, times, origin = _follow_person(path, view, detector, others)
-        if not followers:
-            break
-        track = _join(followers, times, origin, detector)
-        tracks.append((lip_movement(track.rois[track.confidence > 0]), track))
-        if tracks[-1][0] >= TALKING or len(times) == 1:
-            break
-        others.append(followers[0].first_pose)
-    if not tracks:
+    pursuit, track = _follow_person(path, view, detector, [])
+    if track is None:
         raise ClipError(
-            f'no {"" if view == "auto" else view + " "}face was found in "{path}"; check the view, or try another '
-            'detector, or the view "mouth" for video that shows only a mouth'
+            f'no {"" if view == "auto" else view + " "}face was found in "{path}"; check the view (it is "mouth" for '
+            f"video that shows only a mouth), or try another detector.{pursuit.handicap}"
         )
-    return next((track for movement, track in tracks if movement >= TALKING), tracks[0][1])
+    if pursuit.handicap and not track.confidence.all():
+        logger.warning('"%s" has frames with no frontal face.%s', path, pursuit.handicap)
+    candidate: MouthTrack | None = track
+    others: list[Pose] = []
+    while candidate and len(candidate.times) > 1:
+        if lip_movement(candidate.rois[candidate.confidence > 0]) >= TALKING:
+            return candidate
+        others.append(pursuit.followers[0].first_pose)
+        if len(others) == MAX_PEOPLE:
+            break
+        pursuit, candidate = _follow_person(path, view, detector, others)
+    return track
 
 
-def _follow_person(
-    path: str, view: str, detector: str | None, others: list[Pose]
-) -> tuple[list[Follower], list[float], str]:
+def _follow_person(path: str, view: str, detector: str | None, others: list[Pose]) -> tuple[Pursuit, MouthTrack | None]:
     times = []
     with open_media(path) as media:
         pursuit = Pursuit(view, detector, media.origin, others)
         for frame in media.frames():
             times.append(frame.time)
             pursuit.step(frame)
-    # Frames that the detector failed on or skipped get a second chance, now that the face's look is known.
-    last_found = max((follower.first_time for follower in pursuit.followers), default=-np.inf)
-    if min(pursuit.missed, default=np.inf) < last_found:
-        for follower in pursuit.followers:
-            follower.pose = follower.first_pose
+    if not pursuit.followers:
+        return pursuit, None
+    if pursuit.found_late():
         with open_media(path) as again:
-            for frame in again.frames():
-                if frame.time >= last_found:
-                    break
-                if frame.time in pursuit.missed:
-                    pursuit.follow(frame)
-    return pursuit.followers, times, media.origin
+            pursuit.retrace(again.frames())
+    return pursuit, _join(pursuit.followers, times, media.origin, detector)
 
 
 def _join(followers: list[Follower], times: list[float], origin: str, detector: str | None) -> MouthTrack:
@@ -108,11 +105,11 @@ def _join(followers: list[Follower], times: list[float], origin: str, detector: 
     for follower in followers:
         mouths = follower.mouths()
         if follower is followers[0] or len(mouths) * period >= GLIMPSE_SECONDS:
-            frames = np.searchsorted(times, list(mouths))
-            pictures, points, matches = map(np.array, zip(*mouths.values(), strict=True))
+            frames = np.searchsorted(times, sorted(mouths))
+            pictures, points, matches = map(np.array, zip(*(mouths[times[i]] for i in frames), strict=True))
             rois[frames], yaw[frames] = pictures, YAW[follower.view]
             centres[frames] = np.column_stack([points.real, points.imag])
-            confidence[frames] = confidence_of(pictures, matches)
+            confidence[frames] = confidence_of(pictures, matches, period)
     found = ~np.isnan(centres[:, 0])
     view = max(YAW, key=lambda name: np.sum(yaw[found] == YAW[name]))
     yaw[:] = np.interp(times, np.compress(found, times), yaw[found])

@@ -28,7 +28,8 @@ logger = logging.getLogger(__name__)
 
 ORIGIN = "simulated"
 STREAM = "right"
-ARC = np.radians(60)  # how far around the face the edge of a frontal mouth picture lies
+REACH = 11  # pixels from the middle of a frontal mouth picture to just past the corner of the lips
+ARC = np.radians(60)  # how far around the face that is
 SENSOR_NOISE = 2.0  # grey levels; a second camera would not share the first one's noise
 CRF = 12  # nearly lossless, since every pixel of so small a picture counts
 
@@ -45,7 +46,7 @@ def simulate(manifest: Location, folder: Location, *, detector: str | None = Non
         raise AvsrError(f"{target} would be written over itself; choose another folder")
     if STREAM in corpus.streams:
         logger.info('The simulated view takes the place of the "%s" column of %s', STREAM, corpus.path)
-    clips, grammar = target.parent.absolute() / ORIGIN, Path(sibling_grammar(target))
+    clips, grammar = Path(absolute(target.parent / ORIGIN)), Path(sibling_grammar(target))
     with replacing(target, grammar):
         clips.mkdir(parents=True, exist_ok=True)
         add = partial(_add_view, clips=clips, frontal=frontal, view=corpus.streams[frontal], detector=detector)
@@ -67,7 +68,7 @@ def side_view(roi: Pixels) -> Pixels:
     The middle of the lips comes to lie at the picture's right edge, where it is foreshortened most.
     """
     depth = np.linspace(np.cos(ARC), 1, ROI_SIZE)
-    columns = (ROI_SIZE - 1) / 2 * (1 - np.sqrt(1 - depth**2) / np.sin(ARC))
+    columns = (ROI_SIZE - 1) / 2 - REACH * np.sqrt(1 - depth**2) / np.sin(ARC)
     across, down = np.meshgrid(columns.astype(np.float32), np.arange(ROI_SIZE, dtype=np.float32))
     return np.asarray(cv2.remap(roi, across, down, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 

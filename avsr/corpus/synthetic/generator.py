@@ -15,7 +15,7 @@ from avsr.corpus.synthetic.camera import SIZE, Camera, film, find_camera
 from avsr.corpus.synthetic.performance import FRAME_RATE, Performance, Talker, choose_talker, perform
 from avsr.corpus.synthetic.speech import DIGITS
 from avsr.errors import AvsrError
-from avsr.files import Location
+from avsr.files import Location, absolute
 
 VERSION = 2  # raise it whenever the same seed gives other files
 ORIGIN = "synthetic"
@@ -44,7 +44,7 @@ def generate(
         raise AvsrError(f"talkers is {talkers}; choose from 1 to the number of utterances, {utterances}")
     views = {name: find_camera(name) for name in cameras}
     manifest = corpus_folder(folder) / "corpus.csv"
-    clips = manifest.parent.absolute() / "clips"
+    clips = Path(absolute(manifest.parent / "clips"))
     script = list(_script(clips, seed, talkers, utterances, list(views)))
     with replacing(manifest):
         clips.mkdir(parents=True, exist_ok=True)

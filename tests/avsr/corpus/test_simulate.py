@@ -35,7 +35,7 @@ def assert_simulates(utterance):
 
 def test_the_side_view_is_one_half_with_its_middle_foreshortened():
     columns = side_view(np.tile(np.arange(0, 256, 8, dtype=np.uint8), (32, 1)))[0] / 8
-    assert (columns[0], columns[-1]) == (0, 15.5)
+    assert (columns[0], columns[-1]) == (4.5, 15.5)
     assert columns[-1] - columns[-9] > 2 * (columns[8] - columns[0])
 
 

@@ -124,3 +124,8 @@ def test_one_clip_of_given_words(tmp_path):
     assert np.corrcoef(sound, filmed[: len(sound)])[0, 1] > 0.95
     with pytest.raises(AvsrError, match='cannot say "ten"'):
         write_clip(tmp_path / "b.mp4", ["ten"])
+
+
+def test_the_manifest_names_clips_relative_to_itself(tmp_path):
+    manifest = generate(tmp_path / ".." / tmp_path.name / "é 1: a", talkers=1, utterances=1, cameras=())
+    assert manifest.read_text().endswith(",clips/t1_001.wav\n")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 
 from avsr.arrays import Pixels
+from avsr.errors import AvsrError
 
 Point = tuple[float, float]
 Box = tuple[float, float, float, float]
@@ -47,9 +48,15 @@ class Detector(ABC):
 
         In the `right` view the camera sees the right cheek, and the nose points to the picture's right.
         """
+        self.check_view(view)
         if view == "left":
             return [face.mirrored(image.shape[1]) for face in self._detect(cv2.flip(image, 1), "right")]
         return self._detect(image, view)
+
+    def check_view(self, view: str) -> None:
+        if view not in self.views:
+            known = " and ".join(self.views)
+            raise AvsrError(f'detector "{self.name}" knows the {known} view only; train it on {view} frames too')
 
     def find_view(self, image: Pixels) -> tuple[str, Face] | None:
         """The view in which the talker's face is found best, with that face."""

@@ -1,11 +1,13 @@
 """Which detector a stream gets."""
 
-from functools import cache
+from functools import cache, lru_cache
+from pathlib import Path
 
 from avsr.arrays import Pixels
 from avsr.errors import AvsrError
-from avsr.tracking.detectors.base import Detector, Face
-from avsr.tracking.detectors.viola_jones import ViolaJones
+from avsr.tracking.detectors.base import VIEWS, Detector, Face
+from avsr.tracking.detectors.localiser.storage import load_localiser
+from avsr.tracking.detectors.viola_jones import CERTAIN, ViolaJones
 from avsr.tracking.detectors.yunet import YuNet, find_weights
 
 _yunet = cache(YuNet)
@@ -19,19 +21,30 @@ def load_detector(name: str | None, view: str, origin: str = "") -> Detector:
         return ViolaJones()
     if name == YuNet.name:
         return _yunet(find_weights())
-    raise AvsrError(f'there is no detector "{name}"')
+    path = Path(name).expanduser()
+    if not path.is_file():
+        raise AvsrError(f'there is no detector "{name}"; choose viola-jones, yunet, or a file from `avsr localiser`')
+    localiser = _localiser(path.resolve(), path.stat().st_mtime_ns)
+    if view in VIEWS:
+        localiser.check_view(view)
+    return localiser
+
+
+@lru_cache(maxsize=4)
+def _localiser(path: Path, _modified: int) -> Detector:
+    return load_localiser(path)
 
 
 def find_view(image: Pixels, name: str | None, origin: str = "") -> tuple[str, Face] | None:
     """The view that a BGR picture shows and the talker's face, as `load_detector`'s choice for that view finds it."""
     if name is not None or origin == "synthetic":
         return load_detector(name, "auto", origin).find_view(image)
-    faces = ViolaJones().detect(image, "frontal")
-    if faces and faces[0].score >= 0.5:
-        return "frontal", faces[0]
-    if image.std() < 5:
-        return None
+    # Frontal footage must not need YuNet's weights, so a face that is plainly frontal settles it.
+    stock = ViolaJones().find_view(image)
+    if stock and stock[0] == "frontal" and stock[1].score >= CERTAIN:
+        return stock
     found = load_detector(None, "right").find_view(image)
     if found and found[0] == "frontal":
+        faces = ViolaJones().detect(image, "frontal")
         return ("frontal", faces[0]) if faces else None
     return found

@@ -9,6 +9,7 @@ import numpy as np
 
 from avsr.arrays import Array, Pixels
 from avsr.tracking.detectors.base import Box, Point
+from avsr.tracking.geometry import Crop, Pose
 
 Points = TypeVar("Points", complex, Array)
 
@@ -35,13 +36,11 @@ class Patch:
     def from_picture(self, points: Points) -> Points:
         return (points - self.origin) / self.step
 
-    def cut(self, image: Pixels, border: int = cv2.BORDER_REPLICATE) -> Pixels:
+    def cut(self, image: Pixels) -> Pixels:
         samples = min(MAX_SAMPLES, math.ceil(abs(self.step) / 1.5))
         step = self.step / samples
-        origin = self.origin - step * (1 + 1j) * (samples - 1) / 2
-        matrix = np.array([[step.real, -step.imag, origin.real], [step.imag, step.real, origin.imag]])
-        size = (self.size[0] * samples, self.size[1] * samples)
-        fine = cv2.warpAffine(image, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
+        pose = Pose(self.origin - step * (1 + 1j) * (samples - 1) / 2, step)
+        fine = Crop(image, Pose(0, 1)).cut(pose, self.size[0] * samples, self.size[1] * samples)
         return np.asarray(cv2.resize(fine, self.size, interpolation=cv2.INTER_AREA), np.uint8)
 
     def grey(self, image: Pixels) -> Pixels:

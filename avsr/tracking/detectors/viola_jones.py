@@ -1,5 +1,6 @@
 """Viola and Jones's detector, with the cascades that come with OpenCV."""
 
+from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
 
@@ -28,7 +29,7 @@ CLOSE, MIDDLE, FAR, FARTHEST = (48, 0.25, 72), (72, 0.06, 80), (144, 0.03, 56), 
 SEARCHES = {"frontal": (MIDDLE, CLOSE, FAR, FARTHEST), "right": (CLOSE, MIDDLE, FAR)}
 SCALE_STEP = {"frontal": 1.15, "right": 1.1}  # the profile cascade is the fussier about size
 MIN_HITS = 2  # overlapping windows that make a face
-CERTAIN_HITS = 6  # and that score one half
+CERTAIN_HITS, CERTAIN = 6, 0.5  # those that leave no doubt, and their score
 EYE_WINDOW = 40  # the side of the search for an eye, in a face 96 pixels wide
 
 
@@ -37,18 +38,27 @@ class ViolaJones(Detector):
     key = f"{name}-1"
     colour = False
 
+    def __init__(self, *, quick: bool = False) -> None:
+        """A quick detector makes only the first search in each view."""
+        self._quick = quick
+
+    def find_view(self, image: Pixels) -> tuple[str, Face] | None:
+        # Most views are wrong, and a full search in a wrong view is slow.
+        found = None if self._quick else ViolaJones(quick=True).find_view(image)
+        return found if found and found[1].score >= CERTAIN else super().find_view(image)
+
     def _detect(self, image: Pixels, view: str) -> list[Face]:
         place_points = _frontal_points if view == "frontal" else _profile_points
         return [
             Face(square(centre, width), as_points(place_points(image, centre, width)), hits / (hits + CERTAIN_HITS))
-            for hits, centre, width in _search(image, view)
+            for hits, centre, width in _search(image, view, SEARCHES[view][: 1 if self._quick else None])
         ]
 
 
-def _search(image: Pixels, view: str) -> list[tuple[int, complex, float]]:
+def _search(image: Pixels, view: str, searches: Sequence[tuple[int, float, int]]) -> list[tuple[int, complex, float]]:
     """Each face's number of hits, centre and width; certain faces first, and of those the largest."""
     found: list[tuple[int, complex, float]] = []
-    for side, margin, largest in SEARCHES[view]:
+    for side, margin, largest in searches:
         patch = whole_picture(image, side, margin)
         pixels = patch.grey(image)
         with CASCADES[view].borrow() as cascade:

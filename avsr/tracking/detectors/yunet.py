@@ -34,7 +34,7 @@ CLOSE_UP_SPAN = 1.6  # in face heights
 ROUNDS = {"frontal": ((0.0, 0.0),), "right": ((-0.45, 0.0, 0.45), (0.0, 0.0))}
 HINT, ACCEPTED, CERTAIN = 0.3, 0.6, 0.8  # scores that earn a close-up, make a face, and end the search
 MAX_FACES = 4
-PROFILE_TURN = 0.25  # see `Sighting.turn`
+PROFILE_TURN = 0.16  # see `Sighting.turn`; frontal faces stay under 0.1, and full profiles have about 0.4
 
 
 def find_weights() -> Path:
@@ -140,7 +140,7 @@ class YuNet(Detector):
         )
 
     def _run(self, image: Pixels, patch: Patch, side: int, *, mirror: bool = False) -> list[Sighting]:
-        pixels: Array = patch.cut(image, cv2.BORDER_REPLICATE if side == CLOSE_UP else cv2.BORDER_CONSTANT)
+        pixels: Array = patch.cut(image)
         pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2BGR) if pixels.ndim == 2 else pixels
         with self._networks[side].borrow() as network:
             network.setInputSize(patch.size)

@@ -1,6 +1,5 @@
 """Find the faults of a corpus. Nothing here repairs or drops anything."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +8,10 @@ from avsr.corpus.grammar import Grammar
 from avsr.corpus.manifest import Corpus, Utterance
 from avsr.corpus.problems import Problem
 from avsr.corpus.splits import SPLITS
-from avsr.files import exists, is_url
+from avsr.files import exists, is_url, not_found
 from avsr.formats.features import file_of
 
+_PATH_HINT = "paths are relative to the manifest"
 REMOTE_THREADS = 16
 """Asking an object store whether a file exists is all waiting."""
 
@@ -66,21 +66,21 @@ def _file_problems(corpus: Corpus) -> Iterator[Problem]:
     if not corpus.streams:
         yield Problem(corpus.path, 0, "no column names media files; add one such as audio or frontal")
     missing = missing_files(corpus)
+    usable = []
     for stream in corpus.streams:
-        if all(row.media[stream] in missing for row in corpus.utterances if stream in row.media):
-            yield Problem(corpus.path, 0, f"no {stream} file exists; mend the paths or remove the column")
+        cells = [row.media[stream] for row in corpus.utterances if stream in row.media]
+        if cells and missing.issuperset(cells):
+            yield Problem(corpus.path, 0, f"no {stream} file exists: {not_found(cells[0], _PATH_HINT)}")
+        else:
+            usable.append(stream)
     for row in corpus.utterances:
         streams_by_cell = defaultdict(list)
-        for stream in corpus.streams:
+        for stream in usable:
             streams_by_cell[row.media.get(stream, "")].append(stream)
         for cell, streams in streams_by_cell.items():
-            names = " and ".join(streams)
-            if not cell:
-                yield Problem(corpus.path, row.line, f'"{row.id}" has no {names} file', fatal=False)
-            elif cell in missing:
-                hint = "make it relative to the manifest" if re.match("[A-Za-z]:/", cell) else ""
-                message = f'{names} file "{cell}" does not exist ({hint or "paths are relative to the manifest"})'
-                yield Problem(corpus.path, row.line, message, fatal=False)
+            if not cell or cell in missing:
+                fault = not_found(cell, _PATH_HINT) if cell else f'"{row.id}" has no file'
+                yield Problem(corpus.path, row.line, f"{' and '.join(streams)}: {fault}", fatal=False)
 
 
 def _transcript_problems(corpus: Corpus, grammar: Grammar) -> Iterator[Problem]:

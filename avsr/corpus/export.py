@@ -115,7 +115,7 @@ def _plain(name: str) -> str:
 
 def _extracted(rows: list[Utterance], features: Features) -> Iterator[tuple[Utterance, Floats]]:
     """Each row with its frames, in order. One with a missing or unusable stream is named and left out."""
-    origins = set()
+    origins: set[str] = set()
 
     def frames(row: Utterance) -> Floats | None:
         try:

@@ -4,11 +4,11 @@ import re
 import struct
 from typing import BinaryIO
 
-import fsspec
 import numpy as np
 
 from avsr.arrays import Floats
 from avsr.errors import ClipError
+from avsr.files import filesystem
 from avsr.formats.htk import parse_htk
 
 KALDI_RATE = 100
@@ -34,7 +34,7 @@ def read_features(cell: str) -> tuple[Floats, Floats]:
     if cell.endswith(".ark"):
         raise ClipError(f'"{cell}" is a whole archive; name one matrix as in feats.scp, or use `avsr import kaldi`')
     try:
-        with fsspec.open(file_of(cell), "rb", expand=False) as file:
+        with filesystem(cell).open(file_of(cell), "rb") as file:
             if match:
                 file.seek(int(match["offset"]))
                 features, rate = _read_matrix(file, cell), float(match["rate"] or KALDI_RATE)

@@ -2,8 +2,10 @@
 
 import csv
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import filterfalse
 from typing import TypeAlias
 
 from avsr.corpus.words import SILENCES, fold
@@ -29,7 +31,7 @@ def parse_transcripts(text: str, name: str) -> Transcripts:
         words = fold(" ".join(pieces))
         if "/" in words and "{" in words:  # alternatives typed without spaces, such as {a/b}
             words = re.sub(r"[{}]|/(?=[^{}]*\})", r" \g<0> ", words)
-        transcripts[identifier] = tuple(word for word in words.split() if word not in SILENCES)
+        transcripts[identifier] = tuple(filterfalse(SILENCES.__contains__, map(sys.intern, words.split())))
     return transcripts
 
 

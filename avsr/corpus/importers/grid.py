@@ -29,7 +29,7 @@ def import_grid(folder: Path, *, split: str = "seen") -> Imported:
     """Find the videos at any depth below a speaker's folder: `s1/`, `s1/video/mpg_6000/`, `s1_processed/`."""
     rows: dict[str, Utterance] = {}
     strangers, copies = [], []
-    for match in find(folder, rf"^.*/s(\d+)(?:[._-][^/]*)?/(?:.*/)?([^/]+){VIDEO}"):
+    for match in find(folder, rf"^.*/s(\d\d?)(?:[._-][^/]*)?/(?:.*/)?([^/]+){VIDEO}"):
         speaker, code, video = f"s{int(match[1])}", match[2].lower(), match.string
         identifier = f"{speaker}_{code}"
         if not sentence(code):

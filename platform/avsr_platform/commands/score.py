@@ -14,7 +14,9 @@ GAP = "***"
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     formats = "trn, Kaldi text, MLF, CTM, a manifest, or what `avsr transcribe` prints"
     parser.add_argument("reference", metavar="REF", help=f"what was said: {formats}")
-    parser.add_argument("hypothesis", metavar="HYP", help="what was recognised, in any of the same formats")
+    parser.add_argument(
+        "hypothesis", metavar="HYP", help="what was recognised, in any of the same formats; - reads a pipe"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     parser.add_argument("--alignments", action="store_true", help="also show each utterance word by word")
     parser.add_argument("--confusions", action="store_true", help="also list the errors, commonest first")
@@ -22,7 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    paired = pair_files(options.reference, options.hypothesis, only_present=options.present)
+    hypothesis = "/dev/stdin" if options.hypothesis == "-" else options.hypothesis
+    paired = pair_files(options.reference, hypothesis, only_present=options.present)
     errors = count_errors(paired.references, paired.hypotheses)
     if not errors.words:
         raise AvsrError(f"{options.reference} has no words for the utterances of {options.hypothesis}")
@@ -44,8 +47,10 @@ def run(options: argparse.Namespace) -> None:
         print(f"{identifier}\n{_side_by_side(alignment)}\n")
     for (said, heard), count in mistakes:
         print(f"{count:6d}  {said or GAP} -> {heard or GAP}")
+    # Resamples that all agree, as those of one utterance do, say nothing about the uncertainty.
+    spread = f" (95% interval {low:.2f} to {high:.2f})" if low < high else ""
     print(
-        f"WER {errors.wer:.2f}% (95% interval {low:.2f} to {high:.2f})\n"
+        f"WER {errors.wer:.2f}%{spread}\n"
         f"utterances {len(paired.ids)}, words {errors.words}, substitutions {errors.substitutions}, "
         f"deletions {errors.deletions}, insertions {errors.insertions}"
     )

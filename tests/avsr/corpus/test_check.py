@@ -43,6 +43,7 @@ def test_every_problem_is_listed_in_one_pass_with_its_line(folder, capsys):
         "a,train,no now,e.wav,e.htk": 'id "a" is also on line 2',
         "f,train,no now,gone.wav,f.htk": "does not exist (paths are relative to the manifest)",
         "f2,train,no now,C:\\data\\f.wav,": "make it relative",
+        "f3,train,no now,gs://bucket/f.wav,": "only paths and s3:// URLs are read",
         "g,test,no now,a.wav,g.htk": "same recording as on line 2, so it is in both train and test",
         "h,test,no now,copy.wav,h.htk": "same recording as on line 2",
         "i,test,maybe now,i.wav,i.htk": 'outside the grammar: "maybe"; never seen in training: "maybe"',

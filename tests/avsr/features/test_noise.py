@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from avsr.errors import AvsrError, ClipError
 from avsr.features.noise import WHITE, active_level, add_noise, babble, recorded
@@ -24,6 +25,18 @@ def test_the_level_matches_the_itu_tools_with_or_without_pauses(data):
     padded = np.pad(voice, len(voice))
     assert active_level(padded) == pytest.approx(active_level(voice), abs=0.3)
     assert decibels(padded) < decibels(voice) - 4.7
+
+
+def test_the_level_is_that_of_the_standard_written_out_plainly():
+    random = np.random.default_rng(0)
+    samples = random.normal(size=48_000) * np.repeat(random.choice([0, 0, 30, 300, 3000], 24), 2000)
+    decay = np.exp(-1 / (0.03 * 16_000))
+    envelope = lfilter([1 - decay], [1, -decay], lfilter([1 - decay], [1, -decay], np.abs(samples)))
+    thresholds, index = 2.0 ** np.arange(11), np.arange(len(samples))
+    since = index - np.maximum.accumulate(np.where(envelope >= thresholds[:, None], index, -np.inf), axis=1)
+    levels = decibels(samples) - 10 * np.log10(np.mean(since <= 0.2 * 16_000, axis=1))
+    margins = levels - 20 * np.log10(thresholds / 32768)
+    assert active_level(samples) == pytest.approx(np.interp(15.9, margins[::-1], levels[::-1]), abs=1e-4)
 
 
 def test_a_steady_tone_is_always_active():

@@ -91,9 +91,10 @@ def test_a_mistake_is_named(score, reference, hypothesis, message):
     assert message in score(reference, hypothesis, status=1).err
 
 
-def test_scoring_loads_nothing_heavy(tmp_path):
+def test_scoring_reads_a_pipe_and_loads_nothing_heavy(tmp_path):
     (tmp_path / "text").write_text("u1 yes\n")
-    script = "import sys, avsr_platform.cli as c; c.main(['score', 'text', 'text']); print(*sys.modules)"
-    printed = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True).stdout
+    script = "import sys, avsr_platform.cli as c; c.main(['score', 'text', '-']); print(*sys.modules)"
+    command = [sys.executable, "-c", script]
+    printed = subprocess.run(command, input="u1\tyes\n", cwd=tmp_path, capture_output=True, text=True).stdout
     assert "WER 0.00%" in printed
     assert {"numba", "scipy", "ray", "mlflow", "av", "cv2"}.isdisjoint(printed.split())

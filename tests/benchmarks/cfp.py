@@ -6,7 +6,6 @@ CFP may not be passed on, so the localiser that this trains is deleted at the en
 """
 
 import argparse
-import csv
 import tempfile
 import time
 from pathlib import Path
@@ -15,9 +14,9 @@ import cv2
 import numpy as np
 
 from avsr.errors import ClipError
-from avsr.tracking.detectors.annotations import POINTS
 from avsr.tracking.tracker import track_mouth
 from avsr_platform.cli import main
+from tests.support.faces import write_annotations
 
 DEVELOPMENT, UNSEEN = range(1, 126), range(126, 251)
 EAR, CHIN, NOSE, CORNER, TOP, BOTTOM = 0, 8, 21, 25, 26, 28
@@ -47,25 +46,18 @@ def named_points(view, marks):
     return points | {"eye_left": eye, "eye_right": reflection, "mouth_left": marks[CORNER]}
 
 
-def write_annotations(table, folder, people):
-    names = dict.fromkeys(POINTS["frontal"] + POINTS["right"])
-    with table.open("w", newline="") as file:
-        writer = csv.DictWriter(file, ["file", "view", *(f"{name}_{axis}" for name in names for axis in "xy")])
-        writer.writeheader()
-        for pose in ("frontal", "profile"):
-            for path, view, marks in pictures(folder, people, pose):
-                row = {"file": path, "view": view}
-                for name, point in named_points(view, marks).items():
-                    row |= {f"{name}_x": point.real, f"{name}_y": point.imag}
-                writer.writerow(row)
+def annotated(folder, people):
+    for pose in ("frontal", "profile"):
+        for path, view, marks in pictures(folder, people, pose):
+            yield path, view, named_points(view, marks)
 
 
 def tables(folder):
     """Tables 1 and 2 on people whom no detector was trained or developed on."""
     with tempfile.TemporaryDirectory() as scratch:
         train, test, localiser = (Path(scratch, name) for name in ("train.csv", "test.csv", "trained.npz"))
-        write_annotations(train, folder, DEVELOPMENT)
-        write_annotations(test, folder, UNSEEN)
+        write_annotations(train, annotated(folder, DEVELOPMENT))
+        write_annotations(test, annotated(folder, UNSEEN))
         commands = [["train", str(train), "-o", str(localiser)]]
         commands += [["test", str(test), "--detector", name] for name in ("viola-jones", "yunet", str(localiser))]
         for command in commands:

@@ -60,7 +60,8 @@ class Annotation:
 def read_annotations(path: Location) -> list[Annotation]:
     """Read the table. No picture is opened."""
     text, folder = read_text(path), posixpath.dirname(absolute(path))
-    number, line = next(((n, line) for n, line in enumerate(text.split("\n"), 1) if "view" in line.lower()), (1, ""))
+    lines = enumerate(text.lower().split("\n"), 1)
+    number, line = next(((number, line) for number, line in lines if "view" in line and "file" in line), (1, ""))
     rows = list(read_rows(os.fspath(path), text, number, max(DELIMITERS, key=line.count)))
     headings = [_heading(cell) for cell in rows[0][1]] if rows else []
     if not {"file", "view"} <= set(headings):

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from avsr.arrays import Pixels
 from avsr.errors import AvsrError
@@ -12,6 +13,10 @@ Point = tuple[float, float]
 Box = tuple[float, float, float, float]
 
 VIEWS = ("frontal", "right", "left")
+
+
+def mirror(image: Pixels) -> Pixels:
+    return np.asarray(cv2.flip(image, 1), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -50,7 +55,7 @@ class Detector(ABC):
         """
         self.check_view(view)
         if view == "left":
-            return [face.mirrored(image.shape[1]) for face in self._detect(cv2.flip(image, 1), "right")]
+            return [face.mirrored(image.shape[1]) for face in self._detect(mirror(image), "right")]
         return self._detect(image, view)
 
     def check_view(self, view: str) -> None:

@@ -7,8 +7,11 @@ from avsr.arrays import Pixels
 from avsr.errors import AvsrError
 from avsr.tracking.detectors.base import VIEWS, Detector, Face
 from avsr.tracking.detectors.localiser.storage import load_localiser
+from avsr.tracking.detectors.refine import symmetry
 from avsr.tracking.detectors.viola_jones import CERTAIN, ViolaJones
 from avsr.tracking.detectors.yunet import YuNet, find_weights
+
+FRONTAL_SYMMETRY = 0.45  # frontal faces have about 0.7; the frontal cascade's false alarms on profiles, mostly far less
 
 _yunet = cache(YuNet)
 
@@ -40,11 +43,13 @@ def find_view(image: Pixels, name: str | None, origin: str = "") -> tuple[str, F
     if name is not None or origin == "synthetic":
         return load_detector(name, "auto", origin).find_view(image)
     # Frontal footage must not need YuNet's weights, so a face that is plainly frontal settles it.
-    stock = ViolaJones().find_view(image)
-    if stock and stock[0] == "frontal" and stock[1].score >= CERTAIN:
-        return stock
+    frontal = next((("frontal", face) for face in ViolaJones().detect(image, "frontal")), None)
+    if frontal and _plainly_frontal(image, frontal[1]):
+        return frontal
     found = load_detector(None, "right").find_view(image)
-    if found and found[0] == "frontal":
-        faces = ViolaJones().detect(image, "frontal")
-        return ("frontal", faces[0]) if faces else None
-    return found
+    return frontal if found and found[0] == "frontal" else found
+
+
+def _plainly_frontal(image: Pixels, face: Face) -> bool:
+    eyes = complex(*face.points["eye_left"]), complex(*face.points["eye_right"])
+    return face.score >= CERTAIN and symmetry(image, *eyes) >= FRONTAL_SYMMETRY

@@ -48,7 +48,7 @@ class Patch:
         return pixels if pixels.ndim == 2 else np.asarray(cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
-def whole_picture(image: Pixels, side: int, margin: float) -> Patch:
+def whole_picture(image: Pixels, side: float, margin: float) -> Patch:
     """The picture shrunk so that it has the area of a square of that side, with a margin given as a share of it."""
     height, width = image.shape[:2]
     step = math.sqrt(width * height) / side

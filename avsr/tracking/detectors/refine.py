@@ -12,6 +12,7 @@ from avsr.jit import kernel
 from avsr.tracking.detectors.patches import Patch
 
 UNIT = 40
+CORNER_TO_LIPS = 0.3  # in profile, as a share of eye to mouth
 BLACK = 16  # added before the logarithm, so that noise in the shadows is not taken for contrast
 IRIS_RADIUS = 1.5
 VALLEY_DEPTH = 9  # the tallest dark band that counts as the line of the mouth
@@ -70,17 +71,12 @@ def profile_corner(image: Pixels, guess: complex, forward: complex, *, spread: f
     return patch.to_picture(REACH - complex(_softmax(scores) @ ends).conjugate())
 
 
-def nose_tip(image: Pixels, eye: complex, unit: float) -> complex | None:
-    """The foremost point of a right profile's outline, or None where the backdrop is not plain enough to show it."""
-    patch = Patch(eye + 0.2j * unit, unit / UNIT, (round(1.1 * UNIT), round(0.8 * UNIT)))
-    light = _log_light(patch, image)
-    unlike_backdrop = np.abs(light - np.median(light[:, -1]))
-    threshold = np.median(unlike_backdrop[:, 0]) / 3
-    if unlike_backdrop[:, -3:].max() >= threshold:
-        return None
-    reach = np.minimum(unlike_backdrop / threshold, 1).sum(axis=1)
-    weights = _softmax(reach)
-    return patch.to_picture(complex(weights @ reach, weights @ np.arange(len(reach))))
+def symmetry(image: Pixels, left_eye: complex, right_eye: complex) -> float:
+    """How well the detail of a face, from brows to mouth, matches its own mirror image: from -1 to 1."""
+    eye_line = right_eye - left_eye
+    light = _log_light(Patch.around(left_eye + eye_line * (0.5 + 0.5j), eye_line / 12, (20, 24)), image)
+    detail = light - cv2.GaussianBlur(light, (0, 0), 2)
+    return float(np.sum(detail * detail[:, ::-1]) / (np.sum(detail**2) + 1e-6))
 
 
 def _log_light(patch: Patch, image: Pixels) -> Array:
@@ -126,4 +122,5 @@ def _best_paths(gains: Floats, starts: Floats) -> Floats:
 
 def _softmax(scores: Floats) -> Floats:
     weights: Floats = np.exp(scores - scores.max())
-    return weights / weights.sum()
+    weights /= weights.sum()
+    return weights

@@ -11,7 +11,7 @@ from avsr.arrays import Pixels
 from avsr.tracking.detectors.base import Detector, Face
 from avsr.tracking.detectors.patches import Patch, as_points, square, whole_picture
 from avsr.tracking.detectors.pool import Pool
-from avsr.tracking.detectors.refine import dark_spot, mouth_corners, nose_tip, profile_corner
+from avsr.tracking.detectors.refine import CORNER_TO_LIPS, dark_spot, mouth_corners, profile_corner
 
 CASCADES = {
     name: Pool(partial(cv2.CascadeClassifier, str(files("cv2") / "data" / f"haarcascade_{file}.xml")))
@@ -70,16 +70,19 @@ def _search(image: Pixels, view: str, searches: Sequence[tuple[int, float, int]]
                 maxSize=(largest, largest),
             )
         for (x, y, width, _), hits in zip(boxes, counts, strict=True):
-            x = x if view == "frontal" else patch.size[0] - x - width
-            centre = patch.to_picture(complex(x + (width - 1) / 2, y + (width - 1) / 2))
+            left = x if view == "frontal" else patch.size[0] - x - width
+            centre = patch.to_picture(complex(left + (width - 1) / 2, y + (width - 1) / 2))
             found.append((int(hits), centre, float(width * abs(patch.step))))
         if any(hits >= CERTAIN_HITS for hits, _, _ in found):
             break
     faces: list[tuple[int, complex, float]] = []
-    for hits, centre, width in sorted(found, key=lambda face: (min(face[0], CERTAIN_HITS), face[2]), reverse=True):
+    for hits, centre, span in sorted(found, key=lambda face: (min(face[0], CERTAIN_HITS), face[2]), reverse=True):
         if all(abs(centre - other) > size / 2 for _, other, size in faces):
-            faces.append((hits, centre, width))
+            faces.append((hits, centre, span))
     return faces
+
+
+# The fractions below are the usual proportions of a face in each cascade's box.
 
 
 def _frontal_points(image: Pixels, centre: complex, width: float) -> dict[str, complex]:
@@ -113,6 +116,11 @@ def _eye(image: Pixels, name: str, guess: complex, face_width: float) -> complex
 def _profile_points(image: Pixels, centre: complex, width: float) -> dict[str, complex]:
     unit = 0.4 * width
     eye = dark_spot(image, centre + width * (0.05 - 0.1j), unit, spread=5)
-    nose = nose_tip(image, eye, unit) or centre + width * (0.33 + 0.1j)
-    corner = profile_corner(image, nose + unit * (-0.55 + 0.52j), unit, spread=4)
-    return {"eye": eye, "nose": nose, "mouth_corner": corner, "mouth_centre": corner + 0.25 * unit}
+    by_box, by_eye = centre + width * (0.1 + 0.3j), eye + width * (0.05 + 0.4j)
+    corner = profile_corner(image, (by_box + by_eye) / 2, unit, spread=5)
+    return {
+        "eye": eye,
+        "nose": corner + unit * (0.55 - 0.5j),
+        "mouth_corner": corner,
+        "mouth_centre": corner + unit * CORNER_TO_LIPS,
+    }

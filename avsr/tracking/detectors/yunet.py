@@ -15,7 +15,7 @@ from avsr.errors import AvsrError
 from avsr.tracking.detectors.base import Detector, Face
 from avsr.tracking.detectors.patches import Patch, as_points, square, whole_picture
 from avsr.tracking.detectors.pool import Pool
-from avsr.tracking.detectors.refine import dark_spot, mouth_corners, profile_corner
+from avsr.tracking.detectors.refine import CORNER_TO_LIPS, dark_spot, mouth_corners, profile_corner
 
 REPOSITORY = "opencv/face_detection_yunet"
 FILE = "face_detection_yunet_2023mar.onnx"
@@ -27,7 +27,7 @@ CHOICES = (
 
 # The picture is searched at these sizes in turn, until a face is certain.
 SIDES = (96, 192, 384)
-MARGIN = 0.15  # the network does badly on a face that fills its input
+MARGIN = 0.18  # the network does badly on a face that fills its input, and gives NaN for inputs under 33 pixels
 CLOSE_UP = 128  # the side of a second look at one face
 CLOSE_UP_SPAN = 1.6  # in face heights
 # A profile's points are unsteady, so they are averaged over close-ups: rounds of turns, in radians from upright.
@@ -168,11 +168,13 @@ def _frontal_points(image: Pixels, seen: Sighting) -> dict[str, complex]:
 
 
 def _profile_points(image: Pixels, seen: Sighting) -> dict[str, complex]:
-    eye, _, nose, corner, far_corner, _ = seen.points
+    eye, _, nose, corner, hidden_corner, _ = seen.points
+    forward = seen.down / 1j
+    corner = profile_corner(image, corner, forward, spread=3)
     return {
-        "eye": dark_spot(image, eye, abs(seen.down), spread=3),
+        "eye": dark_spot(image, eye, abs(forward), spread=3),
         "nose": nose,
-        "mouth_corner": profile_corner(image, corner, seen.down / 1j, spread=3),
-        # The network puts the hidden corner just in front of the lips.
-        "mouth_centre": far_corner + 0.15 * (corner - far_corner),
+        "mouth_corner": corner,
+        # The network puts the hidden corner at the front of the lips, which gives a second opinion.
+        "mouth_centre": (corner + CORNER_TO_LIPS * forward + hidden_corner) / 2,
     }

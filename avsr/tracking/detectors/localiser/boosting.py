@@ -60,4 +60,5 @@ def leaf_means(leaves: Ints, depth: int, targets: Array, weights: Floats) -> Arr
         for output in range(targets.shape[1]):
             sums[leaf, output] += weights[sample, output] * targets[sample, output]
             counts[leaf, output] += weights[sample, output]
-    return sums / counts
+    sums /= counts
+    return sums

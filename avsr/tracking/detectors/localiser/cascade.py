@@ -23,7 +23,7 @@ ROUNDS = (8, 16, 40, 96, 160)  # trees added after each search for false alarms
 FEATURES, TRIES = 2000, 50  # in all, and for each question
 POSITIVES_PER_FACE, MAX_POSITIVES = 30, 15_000
 NEGATIVES = 5000  # new ones per round
-MAX_SEARCHED = 1500  # pictures per round
+SEARCHES_PER_PICTURE, MAX_SEARCHED = 4, 1500  # per round
 LEARNING_RATE = 0.5
 SLACK = 1.5  # how far below nearly all training faces a window may score, since new faces score lower
 
@@ -109,7 +109,7 @@ def _false_alarms(
     """Windows that are not a face and that the cascade has yet to reject, with their scores."""
     examples = [*faces, *others]
     count = 0
-    for index in random.integers(len(examples), size=MAX_SEARCHED):
+    for index in random.integers(len(examples), size=min(SEARCHES_PER_PICTURE * len(examples), MAX_SEARCHED)):
         centre, width = examples[index].window()
         # Fine searches cost the most and yield the most, so they are drawn less often.
         for side in random.choice(SIDES, 4, p=(1 / SIDES) / (1 / SIDES).sum()):

@@ -10,9 +10,9 @@ from avsr.errors import AvsrError
 from avsr.tracking.detectors.annotations import POINTS, TRACKED, Annotation
 from avsr.tracking.detectors.base import Detector, Face
 from avsr.tracking.detectors.localiser.cascade import REACH, SIDES, Cascade, train_cascade
-from avsr.tracking.detectors.localiser.examples import Example, load_examples, mean_shape
+from avsr.tracking.detectors.localiser.examples import FACE_SIDE, Example, load_examples, mean_shape
 from avsr.tracking.detectors.localiser.points import Regressor, train_regressor
-from avsr.tracking.detectors.patches import as_points, square
+from avsr.tracking.detectors.patches import Patch, as_points, square
 
 MIN_FRAMES = 10  # with each point that the tracker needs
 ACCEPTED, CERTAIN = -1.0, 3.0  # cascade scores that make a face, and that end the search
@@ -40,8 +40,11 @@ class Localiser(Detector):
         model = self._models[view]
         faces = []
         for score, centre, width in _search(model.cascade, image):
-            runs = np.array([model.regressor.locate(image, centre + width * start, width) for start in STARTS])
-            points = np.median(runs.real, axis=0) + 1j * np.median(runs.imag, axis=0)
+            # Shrunk once, as the training frames were.
+            patch = Patch.around(centre, width / FACE_SIDE, (2 * FACE_SIDE, 2 * FACE_SIDE))
+            grey, middle = patch.grey(image), patch.from_picture(centre)
+            runs = np.array([model.regressor.locate(grey, middle + FACE_SIDE * start, FACE_SIDE) for start in STARTS])
+            points = patch.to_picture(np.median(runs.real, axis=0) + 1j * np.median(runs.imag, axis=0))
             named = as_points(dict(zip(model.names, points, strict=True)))
             faces.append(Face(square(centre, width), named, float(1 / (1 + np.exp(-score / CERTAIN)))))
         return faces

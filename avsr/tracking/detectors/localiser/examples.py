@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from avsr.arrays import Array, Pixels
 from avsr.tracking.detectors.annotations import POINTS, YARDSTICK, Annotation, read_pictures
+from avsr.tracking.detectors.base import mirror
 from avsr.tracking.detectors.patches import Patch
 
 ROTATIONS = np.radians([-10, -5, 0, 5, 10])
 FACE_WIDTH = 2.4  # of the face's window, in yardsticks: eye to eye, or nose to chin
 FACE_CENTRE = {"frontal": 0.6j, "right": -0.35 - 0.35j}  # from the middle of the yardstick
-YARDSTICK_PIXELS = 40  # larger faces are shrunk to this, which bounds the memory that a frame takes
+FACE_SIDE = 96  # pixels; larger faces are shrunk to this, which bounds the memory that a frame takes
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,7 @@ class Example:
         names = POINTS[self.view]
         twins = [name.replace("left", "right") if "left" in name else name.replace("right", "left") for name in names]
         points = self.picture.shape[1] - 1 - self.points.conj()
-        picture = np.asarray(cv2.flip(self.picture, 1), np.uint8)
-        return Example(self.view, picture, points[[names.index(twin) for twin in twins]])
+        return Example(self.view, mirror(self.picture), points[[names.index(twin) for twin in twins]])
 
     def window(self) -> tuple[complex, float]:
         """The centre and side of the upright square that holds the face."""
@@ -44,7 +43,7 @@ def load_examples(annotations: Sequence[Annotation]) -> list[Example]:
     examples = []
     for annotation, image in read_pictures(annotations):
         view = annotation.kind
-        step = max(1.0, annotation.yardstick / YARDSTICK_PIXELS)
+        step = max(1.0, annotation.yardstick * FACE_WIDTH / FACE_SIDE)
         patch = Patch(0, step, (round(image.shape[1] / step), round(image.shape[0] / step)))
         points = np.array([annotation.points.get(name, np.nan) for name in POINTS[view]], complex)
         example = Example(view, patch.grey(image), patch.from_picture(points))
@@ -58,7 +57,7 @@ def load_examples(annotations: Sequence[Annotation]) -> list[Example]:
 def mean_shape(examples: Sequence[Example]) -> Array:
     """(points,) in a face window of side 1 centred on 0; NaN for a point that was never marked."""
     shapes = np.array([(example.points - example.window()[0]) / example.window()[1] for example in examples])
-    return np.ma.masked_invalid(shapes).mean(axis=0).filled(np.nan)
+    return np.asarray(np.ma.masked_invalid(shapes).mean(axis=0).filled(np.nan))
 
 
 def fit_shape(shape: Array, points: Array) -> tuple[complex, complex]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from avsr.arrays import Array, Floats, Ints
+from avsr.arrays import Array, Ints
 from avsr.jit import inner_loop, kernel
 
 LEVELS = 32  # a feature's value is kept as one of this many codes
@@ -27,7 +27,7 @@ def box_mean(sums: Array, x0: int, y0: int, x1: int, y1: int) -> float:
 
 
 @inner_loop
-def deviation(sums: Array, squares: Floats, x: int, y: int, reach: int) -> float:
+def deviation(sums: Array, squares: Array, x: int, y: int, reach: int) -> float:
     """The standard deviation of the grey levels round (x, y)."""
     mean = box_mean(sums, x - reach, y - reach, x + reach, y + reach)
     variance = box_mean(squares, x - reach, y - reach, x + reach, y + reach) - mean * mean

@@ -38,7 +38,13 @@ def filesystem(location: str) -> fsspec.AbstractFileSystem:
 
 
 def exists(location: str) -> bool:
-    return bool(filesystem(location).isfile(location))
+    files = filesystem(location)
+    if not is_url(location):
+        return bool(files.isfile(location))
+    try:  # `isfile` would answer no while the server is away
+        return bool(files.info(location)["type"] == "file")
+    except FileNotFoundError:
+        return False
 
 
 def not_found(location: str, hint: str = "") -> str:

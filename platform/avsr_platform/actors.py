@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import ray
-from ray.exceptions import OutOfMemoryError, RayActorError
 
 from avsr.errors import AvsrError
 from avsr_platform import metrics
 from avsr_platform.batches import Batch, Outcome, ShardBuilder, into_batches
-from avsr_platform.cluster import cpus, fetch_result
+from avsr_platform.cluster import cpus, fetch_result, lost_work
 from avsr_platform.extractor import FrontEnd, Request
 from avsr_platform.store import Store
 
@@ -72,7 +71,7 @@ class _Pool:
             answers: list[Any] = []
             try:
                 answers.extend(fetch_result(call) for call in actor.calls)
-            except (RayActorError, OutOfMemoryError) as error:
+            except lost_work() as error:
                 self.release(actor)
                 self._deaths += 1
                 if self._deaths > DEATHS_PER_CPU * size:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
+from unittest.mock import DEFAULT, patch
 
 from avsr.errors import AvsrError
 from avsr_platform import quiet
@@ -77,6 +77,33 @@ def fetch_result(reference: Any) -> Any:
         raise
 
 
+def fetch_outcome(reference: Any) -> Any:
+    """`fetch_result`, for work that Ray has already tried again as often as it was allowed to."""
+    import ray
+
+    try:
+        return fetch_result(reference)
+    except lost_work() as error:
+        raise AvsrError(
+            "Ray's workers keep being lost, perhaps for lack of memory. Run the same command again to go on. "
+            f"Ray says: {error.cause if isinstance(error, ray.exceptions.RayTaskError) else error}"
+        ) from error
+
+
+def lost_work() -> tuple[type[Exception], ...]:
+    """What Ray raises when a process or a node has died."""
+    from ray import exceptions
+
+    return (
+        exceptions.RayActorError,
+        exceptions.WorkerCrashedError,
+        exceptions.NodeDiedError,
+        exceptions.LocalRayletDiedError,
+        exceptions.ObjectLostError,
+        exceptions.OutOfMemoryError,
+    )
+
+
 def _join(stack: ExitStack) -> None:
     import ray
 
@@ -93,6 +120,7 @@ def _join(stack: ExitStack) -> None:
 def _start_private(stack: ExitStack, cpus: int | None) -> None:
     import ray
     from ray._private import ray_constants
+    from ray._private.node import Node
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="avsr-ray-")))
@@ -103,5 +131,7 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
     AuthenticationTokenLoader.instance().reset_cache()
     stack.callback(AuthenticationTokenLoader.instance().reset_cache)
     stack.callback(ray.shutdown)
-    ray.init(address="local", num_cpus=cpus, include_dashboard=False, logging_level=logging.WARNING)
+    # Even with no dashboard, Ray would spend seconds on two processes: for usage reports, and for autoscaling.
+    with patch.multiple(Node, create=True, start_api_server=DEFAULT, start_monitor=DEFAULT):
+        ray.init(address="local", num_cpus=cpus, include_dashboard=False, logging_level=logging.WARNING)
     quiet.apply()

@@ -20,6 +20,7 @@ from avsr.features.dct import MIRROR_SIGNS, ROI_SIZE
 from avsr.media import read_audio
 from avsr.recording import Recording, Source
 from avsr.training.settings import VERSION
+from avsr_platform.contents import fetch
 from avsr_platform.experiments.protocols import Fold
 from avsr_platform.shards import Clip, load_recordings
 from avsr_platform.store import Store, digest
@@ -93,7 +94,11 @@ class StoredDataset:
         return blocks.map(partial(_load, self.store, self.mirrors, extras))
 
     def noise_recordings(self, name: str) -> list[Array]:
-        return [read_audio(file) for file in self.noises[name]]
+        sounds = []
+        for file, content in self.noises[name].items():
+            with fetch(file, content) as local:
+                sounds.append(read_audio(local))
+        return sounds
 
     def _contents(self, split: str) -> list[Any]:
         return [

@@ -21,6 +21,8 @@ from avsr_platform.cluster import ray_environment
 
 RAY = (sys.executable, "-m", "ray.scripts.scripts")
 PORTS = {"port": 6379, "dashboard-port": 8265, "metrics-export-port": 8080}
+ANY_PORTS = {"min-worker-port": 0, "max-worker-port": 0, "dashboard-agent-listen-port": 0}
+"""Given a range of ports, Ray would try each by binding it on every interface."""
 READY = "will now block"
 """What `ray start --block` prints once everything is up."""
 START_SECONDS = 120
@@ -43,7 +45,8 @@ def start(folder: Path, options: Sequence[str] = ()) -> None:
     if not {"RAY_AUTH_TOKEN", "RAY_AUTH_TOKEN_PATH"} & os.environ.keys():
         subprocess.run([*RAY, "get-auth-token", "--generate"], check=True, capture_output=True)
         environment["RAY_AUTH_TOKEN_PATH"] = str(Path.home() / ".ray" / "auth_token")  # where `ray job` looks
-    command = [*RAY, "start", "--head", "--block", *(f"--{name}={port}" for name, port in ports.items()), *options]
+    chosen = [f"--{name}={port}" for name, port in (ANY_PORTS | ports).items()]
+    command = [*RAY, "start", "--head", "--block", *chosen, *options]
     log = folder / "head.log"
     with log.open("wb") as sink:
         head = psutil.Popen(

@@ -1,9 +1,10 @@
 """What MLflow is told about a sweep and about each of its results."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from importlib.metadata import version
 from pathlib import Path
+from statistics import mean
 
 import avsr
 from avsr_platform.preparation import Prepared
@@ -30,6 +31,13 @@ def log_results(log: SweepLog, prepared: Prepared, results: Sequence[Result]) ->
     """Make a child run of each result, and return their ids."""
     tags = _provenance(prepared)
     return log.record([_run(result, tags) for result in results])
+
+
+def log_winner(log: SweepLog, results: Sequence[Result], cells: Collection[int]) -> None:
+    """Give the parent run the winning system's WERs, averaged over its cells if it was tried at several SNRs."""
+    chosen = [result for result in results if result.place["cell"] in cells and result.place["chosen"]]
+    wers = {split: [one.errors.wer for one in chosen if one.place["split"] == split] for split in ("heldout", "test")}
+    log.summary({f"winner_{split}_wer": mean(values) for split, values in wers.items() if values})
 
 
 def _provenance(prepared: Prepared) -> dict[str, str]:

@@ -106,6 +106,7 @@ class MlflowStore:
             # MLflow would repeat a request whose answer was lost, and so create a run twice.
             os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
             os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
+            os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
             logging.getLogger("mlflow").setLevel(logging.WARNING)
             if self.database:
                 _skip_disk_flushes()

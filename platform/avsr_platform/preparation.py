@@ -55,8 +55,8 @@ def prepare(
     tested: bool = True,
 ) -> Prepared:
     """Every check comes before the extraction. Unless `tested`, only the rows that training needs are opened."""
-    grammar = load_grammar(grammar_name, corpus)
-    problems = quick_problems(corpus, grammar)
+    grammar = reach(corpus.path, lambda _: load_grammar(grammar_name, corpus))
+    problems = reach(corpus.path, lambda _: quick_problems(corpus, grammar))
     refuse_fatal(problems)
     lexicon = BUILT_IN | (read_lexicon(experiment.lexicon) if experiment.lexicon else {})
     vocabulary = set(grammar.words).union(*(row.words for row in corpus.split("train")))

@@ -1,6 +1,7 @@
 """The lab on a Ray cluster: one actor decides what is done, and tasks do it, block by block."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast
 
@@ -9,8 +10,9 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from threadpoolctl import threadpool_limits
 
 from avsr.blocks import Block, Blocks, Result
+from avsr.scoring.errors import count_errors
 from avsr.training.stages import kept
-from avsr_platform.cluster import cpus, fetch_result
+from avsr_platform.cluster import cpus, fetch_outcome, fetch_result, lost_work
 from avsr_platform.dataset import StoredDataset
 from avsr_platform.lab import Job, Lab
 
@@ -24,7 +26,7 @@ def _apply(function: Callable[[Any], Any], block: Any) -> Any:
 
 
 class RayBlocks(Blocks[Block]):
-    """Blocks in the cluster's object store. Ray computes again any that is lost with its node."""
+    """Blocks in the cluster's object store. Those on a node that dies are lost, and `LabActor` starts afresh."""
 
     def __init__(self, blocks: Iterable[Any]) -> None:
         self._blocks = list(blocks)
@@ -45,18 +47,27 @@ class LabActor:
 
     def __init__(self) -> None:
         threadpool_limits(1)
+        self._losses = 0
 
     def do(self, datasets: list[Any], job: Job) -> Any:
         """`datasets` holds a reference, since Ray cannot restart an actor that was built from a large argument."""
-        return self._lab(datasets[0]).do(job)
+        for _ in range(RETRIES):
+            losses = self._losses
+            with suppress(*lost_work()):
+                return self._lab(datasets[0], losses).do(job)
+            self._losses = max(self._losses, losses + 1)  # a new lab has no blocks, and so no lost ones
+        return self._lab(datasets[0], self._losses).do(job)
+
+    def wer(self, datasets: list[Any], job: Job, references: Sequence[Sequence[str]]) -> float:
+        return count_errors(references, self.do(datasets, job).hypotheses).wer
 
     @kept(1)
-    def _lab(self, datasets: Any) -> Lab:
+    def _lab(self, datasets: Any, _losses: int) -> Lab:
         return Lab({fold: replace(data, spread=RayBlocks) for fold, data in ray.get(datasets).items()})
 
 
 class RayLab:
-    """A handle on the actor, which stays on the driver's node. Tune's trials get a copy."""
+    """A handle on the actor, which stays on the driver's node."""
 
     def __init__(self, datasets: Mapping[str, StoredDataset]) -> None:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
@@ -65,7 +76,11 @@ class RayLab:
         self._datasets = [ray.put(datasets)]
 
     def run(self, jobs: Sequence[Job]) -> Iterator[Any]:
-        return map(fetch_result, [self._actor.do.remote(self._datasets, job) for job in jobs])
+        return map(fetch_outcome, [self._actor.do.remote(self._datasets, job) for job in jobs])
+
+    def start(self, job: Job, references: Sequence[Sequence[str]]) -> Any:
+        """Queue an evaluation, and return a reference to its WER."""
+        return self._actor.wer.remote(self._datasets, job, references)
 
     def close(self) -> None:
         ray.kill(self._actor)

@@ -1,8 +1,10 @@
 """The main job: extract a corpus, search on held-out data, test the choices, log every run and write the report."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import cache
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from avsr.archive import pack
@@ -16,7 +18,7 @@ from avsr_platform.experiments.file import read_experiment
 from avsr_platform.experiments.protocols import WHOLE
 from avsr_platform.findings import Findings
 from avsr_platform.lab import Job, Workers, do_all
-from avsr_platform.logbook import log_results, open_log
+from avsr_platform.logbook import log_results, log_winner, open_log
 from avsr_platform.mlflow_store import MlflowStore
 from avsr_platform.preparation import Prepared, note_too_short, prepare
 from avsr_platform.report.page import report_files
@@ -55,7 +57,13 @@ def sweep(
     manifest = reach(path, lambda _: read_manifest(path))
     with ExitStack() as stack:
         cluster = cache(lambda: stack.enter_context(connect(cpus=cpus)))
-        prepared = prepare(studies, manifest, grammar, cache_store, cluster=cluster)
+        with ThreadPoolExecutor(1) as meanwhile:
+
+            def extracting() -> None:
+                cluster()
+                meanwhile.submit(_warm_up, results_store)
+
+            prepared = prepare(studies, manifest, grammar, cache_store, cluster=extracting)
 
         @cache
         def workers() -> "RayLab":
@@ -72,6 +80,7 @@ def sweep(
                 r.place["cell"]: r.errors.wer for r in results if r.place["split"] == "heldout" and r.place["chosen"]
             }
             cells = pick_winner(prepared, lambda search: heldout[search.index])
+            log_winner(log, results, [search.index for search in cells])
             recognizer = build_recognizer(prepared, workers, cells) if cells else None
             files = {f"{MODEL}/{FILE}": pack(recognizer)} if recognizer else {}
             findings = Findings(
@@ -120,6 +129,13 @@ def evaluate(prepared: Prepared, workers: Callable[[], Workers]) -> tuple[list[R
         place |= {"chosen": point == search.best(), "searched": ",".join(search.cell.space)}
         results.append(Result(place, settings, prepared.lab.key(job), search.rows[split], outcome.hypotheses))
     return results + pooled(results), note_too_short({name for outcome in outcomes for name in outcome.too_short})
+
+
+def _warm_up(out: Store) -> None:
+    """Seconds of imports, which would keep all cores but one idle later. An error here will come again there."""
+    MlflowStore(out).call(lambda client: None)
+    for module in ("tuning", "packaging"):
+        import_module(f"avsr_platform.{module}")
 
 
 def _search(prepared: Prepared, workers: Callable[[], "RayLab"], store: Store) -> None:

@@ -1,26 +1,27 @@
-"""Run the searches as one Ray Tune experiment, whose trials ask the lab for held-out evaluations."""
+"""Run the searches as one Ray Tune experiment, whose trials report the lab's held-out evaluations."""
 
 import logging
 import os
 import uuid
+from collections import deque
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 from unittest.mock import patch
 
+import fsspec
 import pyarrow.fs
+from botocore.exceptions import BotoCoreError
 from ray import tune
 from ray.tune.search import Searcher
 from tqdm import tqdm
 
 from avsr.errors import AvsrError
-from avsr.scoring.errors import count_errors
 from avsr_platform import metrics
-from avsr_platform.cluster import cpus
 from avsr_platform.lab import Job
 from avsr_platform.ray_lab import RETRIES, RayLab
 from avsr_platform.search import Search, next_job
-from avsr_platform.store import Store, reach
+from avsr_platform.store import Store
+from avsr_platform.trial import Trial
 
 QUIET = {
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",  # MLflow has the results
@@ -32,26 +33,16 @@ QUIET = {
 }
 TRIAL_MEMORY = 2**26
 """A trial only waits for the lab's tasks, which need the CPUs; Tune wants it to ask for something."""
-
-
-def _evaluate(lab: RayLab, job: Job, references: Sequence[Sequence[str]]) -> float:
-    (outcome,) = lab.run([job])
-    return count_errors(references, outcome.hypotheses).wer
-
-
-class Trial(tune.Trainable):
-    def step(self) -> dict[str, Any]:
-        try:
-            return {"done": True, "wer": self.config["evaluate"]()}
-        except (AvsrError, OSError) as error:  # trying again would not help
-            return {"done": True, "refusal": str(error)}
-
-    def reset_config(self, new_config: dict[str, Any]) -> bool:
-        return True
+S3_ATTEMPTS = 18
+"""Tune opens its files by itself, so botocore has to wait out an outage: this many attempts span about two minutes."""
 
 
 class Suggester(Searcher):
-    """Hands Tune the points of all searches, each search as soon as those that it follows are done."""
+    """Hands Tune the points of all searches, each search as soon as those that it follows are done.
+
+    The lab starts on every point that is known, so one trial at a time keeps a whole cluster busy. With more, Tune
+    would spend seconds on a new process whenever their number dipped.
+    """
 
     def __init__(
         self, searches: Sequence[Search], first: tuple[Search, Job], lab: RayLab, progress: Callable[[], object]
@@ -59,43 +50,46 @@ class Suggester(Searcher):
         super().__init__(metric="wer", mode="min")
         self.refusal = ""
         self._searches, self._lab, self._progress = searches, lab, progress
-        self._waiting, self._running = [first], dict[str, tuple[Search, Job]]()
+        self._started = deque[tuple[Search, Job, Any]]()
+        self._start(*first)
+        self._start_all()
 
     def suggest(self, trial_id: str) -> Any:
-        found = None if self.refusal else self._waiting.pop() if self._waiting else next_job(self._searches)
-        if found is None:
-            return None if self._running else Searcher.FINISHED
-        search, job = self._running[trial_id] = found
-        evaluate = partial(_evaluate, self._lab, job, search.references)
-        return {"study": search.cell.study, "fold": job.fold, "settings": repr(job.arguments), "evaluate": evaluate}
+        if self.refusal or not self._started:
+            return Searcher.FINISHED
+        search, job, wer = self._started[0]
+        return {"study": search.cell.study, "fold": job.fold, "settings": repr(job.arguments), "wer": wer}
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
-        search, job = self._running.pop(trial_id)
+        search, job, _ = self._started.popleft()
         wer = None if result is None or "refusal" in result else search.tell(job)
         if wer is None:
             self.refusal = self.refusal or (result or {}).get("refusal", "a trial failed; its error is above")
         else:
             metrics.trial_done(wer)
             self._progress()
+            self._start_all()
 
     def save(self, checkpoint_path: str) -> None:
         """The store has all that a search needs to resume."""
         open(checkpoint_path, "wb").close()  # noqa: PTH123
+
+    def _start(self, search: Search, job: Job) -> None:
+        self._started.append((search, job, self._lab.start(job, search.references)))
+
+    def _start_all(self) -> None:
+        while found := next_job(self._searches):
+            self._start(*found)
 
 
 def tune_searches(searches: Sequence[Search], first: tuple[Search, Job], lab: RayLab, store: Store) -> None:
     """Finish the searches, starting with a job that one of them has already given."""
     trials = sum(search.size - len(search.tried) for search in searches if search.cell.space)
     metrics.search_started(trials)
-    files = (
-        pyarrow.fs.PyFileSystem(pyarrow.fs.FSSpecHandler(reach(store.root, lambda files: files)))
-        if store.remote
-        else None
-    )
     run = tune.RunConfig(
         name=uuid.uuid4().hex,
         storage_path=store.url("tune").removeprefix("s3://"),
-        storage_filesystem=files,
+        storage_filesystem=_patient_s3() if store.remote else None,
         verbose=0,
         failure_config=tune.FailureConfig(max_failures=RETRIES),
         checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
@@ -103,7 +97,17 @@ def tune_searches(searches: Sequence[Search], first: tuple[Search, Job], lab: Ra
     logging.getLogger("ray.tune").setLevel(logging.ERROR)
     with patch.dict(os.environ, QUIET), tqdm(total=trials, desc="Searching", unit="trial") as progress:
         suggester = Suggester(searches, first, lab, progress.update)
-        config = tune.TuneConfig(search_alg=suggester, num_samples=-1, max_concurrent_trials=cpus(), reuse_actors=True)
-        tune.Tuner(tune.with_resources(Trial, {"memory": TRIAL_MEMORY}), tune_config=config, run_config=run).fit()
+        config = tune.TuneConfig(search_alg=suggester, num_samples=-1, max_concurrent_trials=1, reuse_actors=True)
+        stopped = "the search was stopped"
+        try:
+            tune.Tuner(tune.with_resources(Trial, {"memory": TRIAL_MEMORY}), tune_config=config, run_config=run).fit()
+        except (OSError, BotoCoreError) as error:
+            stopped = f"Ray Tune cannot keep its state in {store.url('tune')} ({error})"
     if not all(search.done for search in searches):
-        raise AvsrError(suggester.refusal or "the search was stopped; run the same command again to go on")
+        raise AvsrError(suggester.refusal or f"{stopped}; run the same command again to go on")
+
+
+def _patient_s3() -> pyarrow.fs.FileSystem:
+    retries = {"mode": "standard", "total_max_attempts": S3_ATTEMPTS}
+    files = fsspec.filesystem("s3", use_listings_cache=False, config_kwargs={"retries": retries})
+    return pyarrow.fs.PyFileSystem(pyarrow.fs.FSSpecHandler(files))

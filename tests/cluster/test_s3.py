@@ -2,8 +2,10 @@
 
 import pytest
 import s3fs
+from botocore.exceptions import EndpointConnectionError
 
 from avsr.errors import AvsrError
+from avsr.files import exists
 from avsr.recording import Source
 from avsr_platform.extraction import extract_corpus
 from avsr_platform.store import Store
@@ -53,3 +55,5 @@ def test_a_server_that_stays_away_is_explained(monkeypatch):
     monkeypatch.setenv("AVSR_PATIENCE", "0")
     with pytest.raises(AvsrError, match=r"S3 \(s3://lab/x\) has not answered"):
         Store("s3://lab/x").read("a")
+    with pytest.raises(EndpointConnectionError):  # or a sweep would go on without the corpus's grammar
+        exists("s3://lab/corpus.grammar")

@@ -37,7 +37,18 @@ def alive(processes):
     return [process for process in processes if lives(process)]
 
 
+def family(root, title=""):
+    """A process and its descendants, or those of them whose command line holds `title`."""
+    found = []
+    with suppress(psutil.NoSuchProcess):
+        for process in [root, *root.children(recursive=True)]:
+            with suppress(psutil.NoSuchProcess):
+                found += [process] if title in " ".join(process.cmdline()) else []
+    return found
+
+
 def kill(processes):
+    assert processes, "there is nothing to kill"
     for process in processes:
         with suppress(psutil.NoSuchProcess):
             process.kill()
@@ -80,18 +91,9 @@ class Process:
     def output(self):
         return self.log.read_text(errors="replace")
 
-    def family(self, title=""):
-        """Itself and its descendants, or those of them whose command line holds `title`."""
-        found = []
-        with suppress(psutil.NoSuchProcess):
-            for process in [psutil.Process(self.process.pid), *self.process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    found += [process] if title in " ".join(process.cmdline()) else []
-        return found
-
     def kill(self):
         if self.process.poll() is None:
-            kill(self.family())
+            kill([self.process, *family(self.process)])
             self.process.wait()
 
     def wait_until(self, condition, what):

@@ -51,7 +51,7 @@ class SeaweedFS(Server):
         )
         command = [weed, "server", f"-dir={folder}", "-s3", "-s3.port.iceberg=0"]
         command += ["-master.telemetry=false", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
-        command += ["-master.volumeSizeLimitMB=64", "-volume.max=100"]
+        command += ["-master.volumeSizeLimitMB=64", "-volume.max=100", "-master.peers=none"]
         super().__init__(
             [*command, *(f"-{name}={port}" for name, port in ports.items())], folder / "weed.log", env=self.env
         )

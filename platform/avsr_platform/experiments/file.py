@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from avsr.errors import AvsrError
 from avsr.files import Location, absolute, exists, read_text
 from avsr_platform.experiments.keys import EXPERIMENT, SETTINGS, STUDY, spelled
+from avsr_platform.report.layout import Layout, read_layout
 
 BUILT_IN = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 NOISES = ("white", "babble")
@@ -30,7 +31,6 @@ class Study:
     """Every combination is tried on held-out data, and the best is tested."""
     after: str | None = None
     title: str = ""
-    report: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,8 @@ class Experiment:
     optional: bool = False
     """Whether what the corpus cannot support is left out, rather than refused."""
     roi_regression: bool = False
+    report: Layout = field(default=Layout(), repr=False)
+    """Out of the repr, which names the MLflow run: the same results laid out anew are the same run."""
 
 
 @contextmanager
@@ -90,6 +92,9 @@ def make_experiment(name: str, table: Mapping[str, Any], *, folder: str = "") ->
     names = list(dict.fromkeys(study.name for study in studies))
     if options.get("winner", names[0]) not in names:
         raise AvsrError(f'winner = "{options["winner"]}" is not a study; use one of {", ".join(names)}')
+    with located("report"):
+        typed = {name: [one.settings | one.search for one in studies if one.name == name] for name in names}
+        options["report"] = read_layout(options.get("report", {}), typed)
     for key in ("lexicon", "detector"):
         if key in options and (key == "lexicon" or Path(absolute(options[key], folder)).exists()):
             options[key] = absolute(options[key], folder)

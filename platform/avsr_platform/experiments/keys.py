@@ -102,7 +102,6 @@ STUDY = {
     "title": _text("text in quotes"),
     "after": _text("the name of an earlier study"),
     "search": _table("a table such as { P = [20, 40] }"),
-    "report": _table("a table"),
 }
 
 EXPERIMENT = {
@@ -122,6 +121,7 @@ EXPERIMENT = {
     "winner": _text("the name of a study"),
     "optional": _FLAG,
     "roi_regression": _FLAG,
+    "report": _table("a table headed [report]"),
 }
 
 

@@ -6,11 +6,11 @@ from avsr.errors import ClipError
 from avsr.features.dct import dct_features
 from avsr.features.mfcc import audio_features
 from avsr.formats.features import read_features
-from avsr.media import SAMPLE_RATE, open_media
+from avsr.media import open_media
 from avsr.recording import Recording, Source
 from avsr.tracking.tracker import track_mouth
 
-VERSION = 2
+VERSION = 3
 """Part of every cache key. Raise it when the same file would give other features."""
 
 
@@ -29,14 +29,17 @@ def _hear(path: str) -> Recording:
         samples = media.samples()
     if not samples.any():
         raise ClipError(f'"{path}" is silent: every sample is zero')
-    times, features = audio_features(samples)
-    if not len(times):
-        raise ClipError(f'"{path}" has only {1000 * len(samples) / SAMPLE_RATE:.0f} ms of sound, too little to analyse')
+    try:
+        times, features = audio_features(samples)
+    except ClipError as error:
+        raise ClipError(f'"{path}": {error}') from None
     return Recording(times, features, np.ones(len(times), np.float32), samples=samples, origin=media.origin)
 
 
 def _watch(path: str, source: Source) -> Recording:
     track = track_mouth(path, view=source.kind, detector=source.detector, contours=source.contours)
+    if not track.confidence.any():
+        raise ClipError(f'the mouth is covered or outside the picture in every frame of "{path}"')
     return Recording(
         track.times,
         dct_features(track.rois, track.confidence, track.yaw),

@@ -1,5 +1,6 @@
 """Sound and pictures with their timestamps. Both count from one origin, the start of the clip."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -26,10 +27,10 @@ ORIGINS = ("synthetic", "simulated")
 
 # No protocol has this name, so a playlist cannot make FFmpeg open another file or address.
 _OPEN_OPTIONS = {"protocol_whitelist": "none", "max_pixels": str(MAX_PIXELS)}
-# Containers whose header states the duration; for the others FFmpeg estimates it.
-_TIMED_CONTAINERS = ("mov", "matroska", "avi")
 _LUMA_FIRST = {"gray", "nv12", "nv21", *(f"yuv{j}{chroma}p" for j in ("", "j") for chroma in (411, 420, 422, 440, 444))}
 _FULL_RANGE = np.interp(np.arange(256), (16, 235), (0, 255)).round().astype(np.uint8)
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -91,8 +92,7 @@ class Media:
         self.path = path
         self._container = container
         self._start = (container.start_time or 0) / av.time_base
-        self._stated_seconds = (container.duration or 0) / av.time_base
-        self._check_length(self._stated_seconds)
+        self._check_length((container.duration or 0) / av.time_base - self._start)  # Matroska counts from zero
         tags = {name.lower(): value for name, value in container.metadata.items()}
         self.origin = tags["comment"] if tags.get("comment") in ORIGINS else ""
         """`synthetic` or `simulated` where the file's comment says so."""
@@ -101,13 +101,15 @@ class Media:
         """(samples,) int16, mono, at 16 kHz. Silence stands in for a late start and for gaps."""
         if not self._container.streams.audio:
             raise ClipError(f'"{self.path}" has no sound track; name a file that has one')
-        resampler = av.AudioResampler("s16", "mono", SAMPLE_RATE, options={"async": "1", "first_pts": "0"}, threads=1)
-        pieces = []
+        # FFmpeg is not asked for mono, because it crashes on microphone arrays that it has no layout for.
+        by_timestamp = {"async": "1", "first_pts": "0"}
+        resampler = av.AudioResampler("s16", rate=SAMPLE_RATE, frame_size=SAMPLE_RATE, options=by_timestamp, threads=1)
+        pieces: list[Array] = []
         for time, sound in self._decode(self._container.streams.audio[0]):
             sound.time_base, sound.pts = Fraction(1, sound.sample_rate), round(time * sound.sample_rate)
             with suppress(ValueError):  # a damaged frame that claims another rate or layout
-                pieces += [piece.to_ndarray()[0] for piece in resampler.resample(sound)]
-        pieces += [piece.to_ndarray()[0] for piece in resampler.resample(None)]
+                pieces += map(_mono, resampler.resample(sound))
+        pieces += map(_mono, resampler.resample(None))
         if not pieces:
             raise ClipError(f'"{self.path}" has no sound that can be decoded; the file is empty or damaged')
         return np.concatenate(pieces)
@@ -150,10 +152,17 @@ class Media:
             except av.FFmpegError:
                 continue
             for frame in decoded:
-                time = expected if frame.pts is None else frame.pts * tick - self._start
+                stamp = self._stamp(stream, frame)
+                time = expected if stamp is None else stamp * tick - self._start
                 self._check_length(abs(time))
                 expected = time + frame.duration * tick
                 yield time, frame
+
+    def _stamp(self, stream: Stream, frame: Any) -> int | None:
+        if self._container.format.name == "avi" and isinstance(stream, av.VideoStream):
+            # AVI stores only the order of decoding, and the decoder hands out each frame a fixed number late.
+            return None if frame.dts is None else int(frame.dts - stream.codec_context.reorder_depth)
+        return None if frame.pts is None else int(frame.pts)
 
     def _packets(self, stream: Stream) -> Iterator[Any]:
         """The packets of one stream. Those of the others only show how far the file reaches."""
@@ -165,13 +174,21 @@ class Media:
                 if packet.stream is stream:
                     yield packet
         ends = (((p.pts or p.dts or 0) + (p.duration or 0)) * p.time_base for p in last.values())
-        reached = float(max(ends, default=0))
-        if self._container.format.name.startswith(_TIMED_CONTAINERS) and (
-            reached < self._stated_seconds - MISSING_SECONDS
-        ):
-            raise ClipError(
-                f'"{self.path}" is truncated: it ends at {reached:.1f} s of {self._stated_seconds:.1f} s; copy it again'
+        reached, stated = float(max(ends, default=0)), self._stated_seconds()
+        if reached + MISSING_SECONDS < stated:
+            raise ClipError(f'"{self.path}" is truncated: it ends at {reached:.1f} s of {stated:.1f} s; copy it again')
+        if any(packet.is_corrupt for packet in last.values()):
+            logger.warning('"%s" ends in the middle of a packet, at %.1f s; it may be truncated', self.path, reached)
+
+    def _stated_seconds(self) -> float:
+        """The duration in the header. Zero for containers that have none, and for which FFmpeg would estimate it."""
+        container = self._container
+        if container.format.name == "avi":
+            seconds = max(
+                (float(video.frames * (video.time_base or 0)) for video in container.streams.video), default=0
             )
+            return seconds if seconds <= MAX_SECONDS else 0  # written to a pipe, the count is a huge placeholder
+        return (container.duration or 0) / av.time_base if container.format.name.startswith(("mov", "matroska")) else 0
 
     def _check_length(self, seconds: float) -> None:
         if seconds > MAX_SECONDS + 1:
@@ -207,6 +224,11 @@ def read_audio(path: str) -> Array:
 def to_full_range(luma: Pixels) -> Pixels:
     """Stretch video levels, 16 to 235, to 0 to 255."""
     return _FULL_RANGE.take(luma)
+
+
+def _mono(sound: av.AudioFrame) -> Array:
+    channels = sound.to_ndarray().reshape(sound.samples, -1)
+    return np.asarray(np.rint(channels @ np.full(channels.shape[1], 1 / channels.shape[1], np.float32)), np.int16)
 
 
 def _has_full_range(picture: av.VideoFrame) -> bool:

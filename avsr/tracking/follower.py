@@ -9,7 +9,7 @@ from avsr.features.dct import ROI_SIZE
 from avsr.media import Frame, to_full_range
 from avsr.tracking.detectors.base import Face
 from avsr.tracking.geometry import Crop, Pose, crop_around, halve
-from avsr.tracking.placement import face_pose, place_mouth, roi_centre, typical_face
+from avsr.tracking.placement import LIPS_AHEAD, ROI_CENTRE, YAW, face_pose, mean_face, place_mouth
 from avsr.tracking.template import make_template
 
 # Lengths are in the face's coordinates (see `placement`).
@@ -22,7 +22,7 @@ GOOD_MATCH = 0.85
 MAX_SHIFT, MAX_TURN = 15, 0.35  # a fit further than this from its guess is a jump, and is rejected
 SMOOTHING_SECONDS = 0.05
 BATCH = 256  # frames whose crops are held before their ROIs are cut
-TYPICAL_FRAMES = 15
+MEAN_FRAMES = 15  # enough for a steady mean face
 
 
 class Sighting(NamedTuple):
@@ -33,6 +33,7 @@ class Sighting(NamedTuple):
     pose: Pose
     match: float
     full_range: bool
+    frame_shape: tuple[int, ...]
 
 
 class Mouth(NamedTuple):
@@ -41,6 +42,8 @@ class Mouth(NamedTuple):
     roi: Pixels
     centre: complex
     match: float
+    margin: float
+    """From the centre to the nearest edge of the frame, in the face's coordinates."""
 
 
 class Follower:
@@ -53,11 +56,11 @@ class Follower:
         self.home = self.pose
         """Where the face last matched well. Once lost, it is awaited there."""
         self.match = 1.0
-        self._lips = self.pose.inverse().at(complex(*face.points["mouth_centre"]))
+        self._detected_lips = self.pose.inverse().at(complex(*face.points["mouth_centre"]))
         crop = _crop(frame, self.pose)
         self._template = make_template(crop, self.pose, RIGID[view])
         self._placement: Pose | None = None
-        self._sightings = [Sighting(frame.time, crop, self.pose, self.match, frame.full_range)]
+        self._sightings = [Sighting(frame.time, crop, self.pose, self.match, frame.full_range, frame.luma.shape)]
         self._mouths: dict[float, Mouth] = {}
 
     def look(self, frame: Frame, guess: Pose) -> Sighting | None:
@@ -67,7 +70,7 @@ class Follower:
         shift, turn = guess.inverse().after(pose)
         if match < MIN_MATCH or abs(shift) > MAX_SHIFT or abs(turn - 1) > MAX_TURN:
             return None
-        return Sighting(frame.time, crop, pose, match, frame.full_range)
+        return Sighting(frame.time, crop, pose, match, frame.full_range, frame.luma.shape)
 
     def keep(self, sighting: Sighting) -> None:
         self.pose, self.match = sighting.pose, sighting.match
@@ -88,15 +91,18 @@ class Follower:
         poses = _smoothed(sightings)
         if self._placement is None:
             sample = [(sighting.crop, pose) for sighting, pose in zip(sightings, poses, strict=True)]
-            face = typical_face(sample[:: max(1, len(sample) // TYPICAL_FRAMES)], self.view)
+            face = mean_face(sample[:: max(1, len(sample) // MEAN_FRAMES)], self.view)
             self._placement = place_mouth(face, self.view)
         # Cut at twice the size and then halved, against aliasing.
-        window = self._placement.after(Pose(roi_centre(self.view) - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
-        lips = self._lips if len(sightings) == 1 and not self._mouths else self._placement.at(self._lips)
+        window = self._placement.after(Pose(ROI_CENTRE - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
+        still = len(sightings) + len(self._mouths) == 1  # with nothing to average, the detector knows best
+        lips = self._detected_lips if still else self._placement.at(LIPS_AHEAD * YAW[self.view] / 90)
         for sighting, pose in zip(sightings, poses, strict=True):
             roi = halve(sighting.crop.cut(pose.after(window), 2 * ROI_SIZE, 2 * ROI_SIZE))
             roi = roi if sighting.full_range else to_full_range(roi)
-            self._mouths[sighting.time] = Mouth(roi, pose.at(lips), sighting.match)
+            centre, (height, width) = pose.at(lips), sighting.frame_shape
+            margin = min(centre.real, centre.imag, width - centre.real, height - centre.imag) / abs(pose.axis)
+            self._mouths[sighting.time] = Mouth(roi, centre, sighting.match, margin)
 
 
 def _crop(frame: Frame, pose: Pose) -> Crop:

@@ -63,3 +63,8 @@ def crop_around(image: Pixels, centre: complex, radius: float, spacing: float) -
 def halve(pixels: Pixels) -> Pixels:
     """The mean of each two-by-two block."""
     return cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
+
+
+def as_pairs(points: Array) -> Array:
+    """(points, 2) float32 x and y."""
+    return points.astype(np.complex64).view(np.float32).reshape(-1, 2)

@@ -6,14 +6,15 @@ import numpy as np
 from avsr.arrays import Array, Floats, Pixels
 from avsr.features.dct import ROI_SIZE
 from avsr.tracking.detectors.refine import mouth_corners
-from avsr.tracking.placement import CORNER_SHADOW, EYE_TO_EYE, YAW, roi_centre
+from avsr.tracking.geometry import as_pairs
+from avsr.tracking.placement import CORNER_SHADOW, EYE_TO_EYE, LIPS_AHEAD, ROI_CENTRE, YAW
 from avsr.tracking.quality import median_mouth
 
 OUTER, INNER = 16, 12
 """A contour's points: the outer edge of the lips, then the inner. Each loop runs clockwise from its left end."""
 
 # Lengths are ROI pixels.
-BEHIND, AHEAD = CORNER_SHADOW, 5  # the extent of the lips about a profile's corner
+BEHIND, AHEAD = CORNER_SHADOW, LIPS_AHEAD  # the extent of the lips about a profile's corner
 UPPER_LIP, LOWER_LIP = np.arange(2, 4.6, 0.25), np.arange(3, 6.1, 0.25)  # the heights that are tried
 INNER_WIDTH, INNER_HEIGHT = 0.8, 0.3  # as shares of the outer edge's
 FLOW_PATCH, FLOW_STRIDE, FLOW_ROUNDS = 6, 2, 5
@@ -35,13 +36,13 @@ def trace_lips(rois: Pixels, confidence: Floats, yaw: Floats) -> Floats:
         outline = _fit_outline(median, view)
         for frame in frames:
             moves = flow.calc(median, rois[frame], np.empty(0))
-            contours[frame] = _as_pairs(outline) + _values_at(moves, outline)
+            contours[frame] = as_pairs(outline) + _values_at(moves, outline)
     return contours
 
 
 def _fit_outline(mouth: Pixels, view: str) -> Array:
     """Two arches between the ends of the mouth, each at the height where it follows the strongest edge."""
-    start = (ROI_SIZE - 1) / 2 * (1 + 1j) - roi_centre(view)
+    start = (ROI_SIZE - 1) / 2 * (1 + 1j) - ROI_CENTRE
     if view == "frontal":
         left, right = mouth_corners(mouth, start, EYE_TO_EYE, spread=6)
         left, right = left - CORNER_SHADOW, right + CORNER_SHADOW
@@ -63,9 +64,5 @@ def _fit_outline(mouth: Pixels, view: str) -> Array:
     return np.concatenate([loop(OUTER, 1, upper, lower), inner])
 
 
-def _as_pairs(points: Array) -> Array:
-    return points.astype(np.complex64).view(np.float32).reshape(-1, 2)
-
-
 def _values_at(image: Array, points: Array) -> Array:
-    return np.asarray(cv2.remap(image, _as_pairs(points)[None], np.empty(0), cv2.INTER_LINEAR)[0])
+    return np.asarray(cv2.remap(image, as_pairs(points)[None], np.empty(0), cv2.INTER_LINEAR)[0])

@@ -100,7 +100,8 @@ class Pursuit:
             if replacing:
                 self._dismiss(replacing)
             self._missed.discard(frame.time)
-            known = [(old, old.look(frame, new.pose)) for old in self._active() if old.view == view]
+            near = [old for old in self._active() if old.view == view and not _apart(old.pose, new.pose)]
+            known = [(old, old.look(frame, new.pose)) for old in near]
             if old := _keep_best([(old, seen) for old, seen in known if seen and seen.match >= GOOD_MATCH]):
                 return old
             self.followers.append(new)

@@ -7,9 +7,10 @@ from avsr.arrays import Array, Floats, Pixels
 
 BLANK_CONTRAST = 2.0  # a standard deviation, in grey levels, that is only noise
 LIPS = np.s_[..., 8:20, 6:26]  # the part of a ROI that they fill
-# The correlations that give no confidence and full confidence.
-FACE_MATCH = (0.5, 0.7)  # with the face's template; a blink reaches down to 0.65
-MOUTH_MATCH = (0.35, 0.6)  # with the utterance's median mouth
+# The values that give no confidence and full confidence.
+FACE_MATCH = (0.5, 0.7)  # correlation with the face's template; a blink reaches down to 0.65
+MOUTH_MATCH = (0.35, 0.6)  # correlation with the utterance's median mouth
+MARGIN = (3, 7)  # distance from the edge of the frame
 SYLLABLE_SECONDS = 0.25  # a mouth that looks unusual for less than this is only wide open
 MEDIAN_FRAMES = 25
 TALKING = 0.05  # `lip_movement` is 0.08 or more over a GRID sentence, and about 0.01 in its pauses
@@ -25,13 +26,21 @@ def median_mouth(rois: Pixels) -> Pixels:
     return np.asarray(sample[len(sample) // 2])
 
 
-def confidence_of(rois: Pixels, matches: Floats, period: float) -> Floats:
-    """(frames,) from 0 to 1, given one follower's ROIs, `period` seconds apart, and how well its template matched."""
-    median = median_mouth(rois)
-    likeness = np.minimum(_correlations(rois, median), _correlations(rois[LIPS], median[LIPS]))
+def likeness(pictures: Pixels) -> Array:
+    """(frames,) each picture's correlation with their median."""
+    centred = np.vstack([median_mouth(pictures)[None], pictures], dtype=np.float32).reshape(len(pictures) + 1, -1)
+    centred -= centred.mean(axis=1, keepdims=True)
+    energies = np.einsum("ij,ij->i", centred, centred)
+    return np.asarray(centred[1:] @ centred[0] / np.sqrt(energies[1:] * energies[0] + 1))
+
+
+def confidence_of(rois: Pixels, matches: Floats, margins: Floats, period: float) -> Floats:
+    """(frames,) from 0 to 1, given the fields of one view's mouths, which are `period` seconds apart."""
+    usual = np.minimum(likeness(rois), likeness(rois[LIPS]))
     span = 2 * round(SYLLABLE_SECONDS / max(period, 1e-3) / 2) + 1
-    lasting = cv2.morphologyEx(likeness[None], cv2.MORPH_CLOSE, np.ones((1, span), np.uint8))[0]
-    return np.asarray(np.interp(matches, FACE_MATCH, (0, 1)) * np.interp(lasting, MOUTH_MATCH, (0, 1)))
+    lasting = cv2.morphologyEx(usual[None], cv2.MORPH_CLOSE, np.ones((1, span), np.uint8))[0]
+    signs = ((matches, FACE_MATCH), (lasting, MOUTH_MATCH), (margins, MARGIN))
+    return np.asarray(np.prod([np.interp(values, bounds, (0, 1)) for values, bounds in signs], axis=0))
 
 
 def lip_movement(rois: Pixels) -> float:
@@ -42,10 +51,3 @@ def lip_movement(rois: Pixels) -> float:
     rows = lips[:, 0::2] + lips[:, 1::2]
     patches = rows[..., 0::4] + rows[..., 1::4] + rows[..., 2::4] + rows[..., 3::4]
     return float(patches.std(axis=0).max() / (patches.mean() + 1))
-
-
-def _correlations(pictures: Pixels, reference: Pixels) -> Array:
-    centred = pictures.reshape(len(pictures), -1).astype(np.float32)
-    centred -= centred.mean(axis=1, keepdims=True)
-    target = reference.ravel() - np.float32(reference.mean())
-    return np.asarray(centred @ target / np.sqrt(np.einsum("ij,ij->i", centred, centred) * (target @ target) + 1))

@@ -11,8 +11,8 @@ from avsr.errors import AvsrError, ClipError
 from avsr.features.dct import ROI_SIZE
 from avsr.media import open_media, to_full_range
 from avsr.tracking.detectors.choice import load_detector
-from avsr.tracking.follower import Follower
-from avsr.tracking.geometry import Pose
+from avsr.tracking.follower import Follower, Mouth
+from avsr.tracking.geometry import Pose, as_pairs
 from avsr.tracking.lips import trace_lips
 from avsr.tracking.placement import YAW
 from avsr.tracking.pursuit import Pursuit
@@ -97,22 +97,23 @@ def _follow_person(path: str, view: str, detector: str | None, others: list[Pose
 
 def _join(followers: list[Follower], times: list[float], origin: str, detector: str | None) -> MouthTrack:
     """Lay the followers' mouths out on the clip's timeline."""
-    followers = sorted(followers, key=lambda follower: -len(follower.mouths()))
     period = (times[-1] - times[0]) / len(times)
+    longest = max(followers, key=lambda follower: len(follower.mouths()))
+    by_view: dict[str, dict[float, Mouth]] = {}
+    for follower in followers:
+        if follower is longest or len(follower.mouths()) * period >= GLIMPSE_SECONDS:
+            by_view.setdefault(follower.view, {}).update(follower.mouths())
     rois = np.zeros((len(times), ROI_SIZE, ROI_SIZE), np.uint8)
     centres = np.full((len(times), 2), np.nan, np.float32)
     confidence, yaw = np.zeros((2, len(times)), np.float32)
-    for follower in followers:
-        mouths = follower.mouths()
-        if follower is followers[0] or len(mouths) * period >= GLIMPSE_SECONDS:
-            frames = np.searchsorted(times, sorted(mouths))
-            pictures, points, matches = map(np.array, zip(*(mouths[times[i]] for i in frames), strict=True))
-            rois[frames], yaw[frames] = pictures, YAW[follower.view]
-            centres[frames] = np.column_stack([points.real, points.imag])
-            confidence[frames] = confidence_of(pictures, matches, period)
+    for view, mouths in by_view.items():
+        frames = np.searchsorted(times, sorted(mouths))
+        pictures, points, matches, margins = map(np.array, zip(*(mouths[times[i]] for i in frames), strict=True))
+        rois[frames], centres[frames], yaw[frames] = pictures, as_pairs(points), YAW[view]
+        confidence[frames] = confidence_of(pictures, matches, margins, period)
     found = ~np.isnan(centres[:, 0])
-    view = max(YAW, key=lambda name: np.sum(yaw[found] == YAW[name]))
     yaw[:] = np.interp(times, np.compress(found, times), yaw[found])
+    view = max(by_view, key=lambda name: len(by_view[name]))
     name = load_detector(detector, view, origin).name
     return MouthTrack(view, name, origin, np.array(times), rois, centres, confidence, yaw)
 

@@ -6,18 +6,21 @@ lives for several frames, so little is wasted, and however many states share a d
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from avsr.arrays import Floats, Ints
 from avsr.errors import AvsrError
-from avsr.hmm.lanes import LANES, exp, larger, load, log, spread, store
+from avsr.hmm.lanes import LANES, Lanes, exp, larger, load, load_one, log, rows_of_lanes, spread, store
 from avsr.hmm.mixtures import Mixtures
-from avsr.jit import frozen, inner_loop
+from avsr.jit import frozen, inlined, inner_loop
 
 UNROLL = 4
 """Dimensions summed side by side, so that no addition waits for the one before."""
+MODELS_KEPT = 2
+"""How many models stay laid out for the kernels, for callers that come with one utterance at a time."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Scorer(NamedTuple):
     """(densities, LANES) weighted log-likelihoods."""
     scored_at: Ints
     """(densities,) the first frame of the tile that `scores` holds."""
+    wanted: Ints
+    """(densities + 1,) room to list those that have yet to be scored."""
 
 
 def make_scorer(streams: Sequence[Mixtures], densities: Ints, batch: Batch, weights: Sequence[float] | None) -> Scorer:
@@ -70,27 +75,35 @@ def make_scorer(streams: Sequence[Mixtures], densities: Ints, batch: Batch, weig
         raise AvsrError(f"the model's streams have {dims} values per frame, the features {batch.features.shape[1]}")
     if weights is not None and len(weights) != len(dims):
         raise AvsrError(f"weights={tuple(weights)} needs one value for each of {len(dims)} streams")
-    packed = [_pack(mixtures) for mixtures in streams]
-    first_density = np.cumsum([0, *map(len, packed)])
-    components = [table.shape[1] for table in packed]
-    layout = (
-        first_density[:-1],
-        np.cumsum([0, *(table.size for table in packed[:-1])]),
-        components,
-        np.cumsum([len(dims), *dims[:-1]]),
-        [table.shape[2] // 2 for table in packed],
-    )
+    layout, parameters = _lay_out(*streams)
+    first_density, components = layout.T[0], layout.T[2]
+    count = sum(len(mixtures.weights) for mixtures in streams)
     return Scorer(
         frozen(batch.features, np.float32),
-        batch.presence.astype(np.float32) * np.array(1 if weights is None else weights, np.float32),
-        (densities + first_density[:-1]).astype(np.uint32, order="C"),
-        np.column_stack(layout),
-        np.concatenate([table.ravel() for table in packed]),
-        np.zeros((len(dims) + sum(dims) + UNROLL, LANES), np.float32),
-        np.empty((max(components), LANES), np.float32),
-        np.empty((first_density[-1], LANES), np.float32),
-        np.full(first_density[-1], -1),
+        np.multiply(batch.presence, 1 if weights is None else weights, dtype=np.float32, order="C"),
+        (densities + first_density).astype(np.uint32, order="C"),
+        layout,
+        parameters,
+        rows_of_lanes(len(dims) + sum(dims) + UNROLL),
+        rows_of_lanes(components.max()),
+        rows_of_lanes(count),
+        np.full(count, -1),
+        np.empty(count + 1, np.int64),
     )
+
+
+@lru_cache(maxsize=MODELS_KEPT)
+def _lay_out(*streams: Mixtures) -> tuple[Ints, Floats]:
+    """A scorer's `layout` and `parameters`. For a large model this takes longer than searching one utterance."""
+    packed = [_pack(mixtures) for mixtures in streams]
+    layout = (
+        np.cumsum([0, *map(len, packed[:-1])]),
+        np.cumsum([0, *(table.size for table in packed[:-1])]),
+        [table.shape[1] for table in packed],
+        np.cumsum([len(streams), *(mixtures.dims for mixtures in streams[:-1])]),
+        [table.shape[2] // 2 for table in packed],
+    )
+    return np.column_stack(layout), np.concatenate([table.ravel() for table in packed])
 
 
 def _pack(mixtures: Mixtures) -> Floats:
@@ -103,7 +116,7 @@ def _pack(mixtures: Mixtures) -> Floats:
     return table
 
 
-@inner_loop
+@inlined
 def start_tile(scorer: Scorer, first: int) -> None:
     """Make frames `first` onward the current tile."""
     streams = scorer.weights.shape[1]
@@ -116,26 +129,29 @@ def start_tile(scorer: Scorer, first: int) -> None:
             rows[d, lane] = features[d]
 
 
-@inner_loop
-def score_density(scorer: Scorer, stream: int, density: int, first: int) -> None:
-    """Fill in one density's weighted log-likelihoods for the tile that starts at frame `first`."""
-    layout, tile = scorer.layout[stream], scorer.tile
-    components, row, dims = layout[2], layout[3], layout[4]
-    at = layout[1] + (np.int64(density) - layout[0]) * components * (1 + 2 * dims)
+@inlined
+def _gap(scorer: Scorer, row: int, at: int) -> Lanes:
+    """One row of the tile less its mean, over √2 standard deviations."""
+    return load(scorer.tile, row * LANES) * load_one(scorer.parameters, at) + load_one(scorer.parameters, at + 1)
+
+
+@inlined
+def score_density(scorer: Scorer, stream: int, density: int) -> None:
+    """Fill in one density's weighted log-likelihoods for the current tile."""
+    layout = scorer.layout[stream]
+    components, first_row, dims = layout[2], layout[3], layout[4]
+    at = layout[1] + (density - layout[0]) * components * (1 + 2 * dims)
     best = spread(-np.inf)
     for m in range(components):
         a = b = c = d = spread(0)
-        constant = scorer.parameters[np.uint64(at)]
+        constant = load_one(scorer.parameters, at)
         at += 1
-        for dim in range(row, row + dims, UNROLL):
-            p = scorer.parameters[np.uint64(at) :]
-            w = load(tile, dim * LANES) * spread(p[0]) + spread(p[1])
-            x = load(tile, (dim + 1) * LANES) * spread(p[2]) + spread(p[3])
-            y = load(tile, (dim + 2) * LANES) * spread(p[4]) + spread(p[5])
-            z = load(tile, (dim + 3) * LANES) * spread(p[6]) + spread(p[7])
+        for row in range(first_row, first_row + dims, UNROLL):
+            w, x = _gap(scorer, row, at), _gap(scorer, row + 1, at + 2)
+            y, z = _gap(scorer, row + 2, at + 4), _gap(scorer, row + 3, at + 6)
             a, b, c, d = a + w * w, b + x * x, c + y * y, d + z * z
             at += 2 * UNROLL
-        score = spread(constant) - ((a + b) + (c + d))
+        score = constant - ((a + b) + (c + d))
         store(scorer.components, m * LANES, score)
         best = larger(best, score)
     if components > 1:
@@ -143,25 +159,28 @@ def score_density(scorer: Scorer, stream: int, density: int, first: int) -> None
         for m in range(components):
             total = total + exp(load(scorer.components, m * LANES) - best)
         best = best + log(total)
-    store(scorer.scores, np.int64(density) * LANES, best * load(tile, stream * LANES))
-    scorer.scored_at[density] = first
+    store(scorer.scores, density * LANES, best * load(scorer.tile, stream * LANES))
 
 
-@inner_loop
+@inlined
 def score_nodes(scorer: Scorer, nodes: Ints, frame: int, lane: int, out: Floats) -> None:
     """Write the weighted log-likelihood of `frame` under each of `nodes`. Frames must come in order, from lane 0."""
     first = frame - lane
     if lane == 0:
         start_tile(scorer, first)
-    densities, scores, scored_at = scorer.densities, scorer.scores, scorer.scored_at
+    densities, scored_at, wanted = scorer.densities, scorer.scored_at, scorer.wanted
     out[: len(nodes)] = 0
     for stream in range(densities.shape[1]):
         if scorer.weights[frame, stream] != 0:
+            count = 0
+            for node in nodes:  # listed without a branch, which the processor would often guess wrong
+                wanted[np.uint64(count)] = density = densities[node, stream]
+                count += scored_at[density] != first
+                scored_at[density] = first
+            for i in range(count):
+                score_density(scorer, stream, wanted[i])
             for i in range(len(nodes)):
-                density = densities[nodes[i], stream]
-                if scored_at[density] != first:
-                    score_density(scorer, stream, density, first)
-                out[i] += scores[density, np.uint32(lane)]
+                out[i] += scorer.scores[densities[nodes[i], stream], np.uint32(lane)]
 
 
 def log_likelihoods(mixtures: Mixtures, features: Floats) -> Floats:
@@ -177,7 +196,7 @@ def _fill(scorer: Scorer, table: Floats) -> None:
     for first in range(0, len(table), LANES):
         start_tile(scorer, first)
         for density in range(table.shape[1]):
-            score_density(scorer, 0, np.uint32(density), first)
+            score_density(scorer, 0, density)
         for lane in range(min(LANES, len(table) - first)):
             for density in range(table.shape[1]):
                 table[first + lane, density] = scorer.scores[density, lane]

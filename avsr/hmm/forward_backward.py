@@ -13,7 +13,7 @@ from avsr.hmm.lanes import LANES
 from avsr.hmm.mixtures import NEGLIGIBLE
 from avsr.hmm.model import Hmm
 from avsr.hmm.network import Graph, Network, arc_scores, make_graph
-from avsr.jit import inner_loop
+from avsr.jit import inlined, inner_loop
 
 BEAM = 200.0
 """How far a node's log forward probability may fall behind the best before it is dropped."""
@@ -66,12 +66,12 @@ def forward_backward(
         out = _Shares(np.empty(shares, np.uint32), np.empty(shares, np.uint32), np.empty(shares, np.float32))
         arc_counts, totals = np.zeros(len(network.targets)), np.full(len(batch), -np.inf)
         work = np.zeros(nodes), np.empty(nodes + 1, np.uint32), np.empty(nodes, np.float32)
-        count = _each_utterance(graph, scorer, beam, trellis, *work, out, arc_counts, totals)
+        count = _each_utterance(graph, scorer, float(beam), trellis, *work, out, arc_counts, totals)
         if count >= 0:
             break
         per_frame *= 4
-    arc_counts = np.bincount(network.kinds, arc_counts, len(hmm.topology.sources) + 2)[:-2]
-    return Posteriors(out.frames[:count], network.states[out.nodes[:count]], out.shares[:count], arc_counts, totals)
+    by_kind = np.bincount(network.kinds, arc_counts, len(hmm.topology.sources) + 2)[:-2].astype(float)
+    return Posteriors(out.frames[:count], network.states[out.nodes[:count]], out.shares[:count], by_kind, totals)
 
 
 @inner_loop
@@ -99,7 +99,7 @@ def _each_utterance(
     return count
 
 
-@inner_loop
+@inlined
 def _forward(
     graph: Graph,
     scorer: Scorer,
@@ -141,9 +141,9 @@ def _forward(
             best = max(best, fresh[i] * mass[reached[i]])
         total += top + np.log(best)
         for i in range(count):
-            node, gain, entry = reached[i], fresh[i] / best, np.uint64(size)
-            nodes[entry], gains[entry], alphas[entry] = node, gain, gain * mass[node]
-            size += alphas[entry] > ratio
+            node, gain, slot = reached[i], fresh[i] / best, np.uint64(size)
+            nodes[slot], gains[slot], alphas[slot] = node, gain, gain * mass[node]
+            size += alphas[slot] > ratio
             mass[node] = 0
 
         first[step + 2], count = size, 0
@@ -171,7 +171,7 @@ def _forward(
     return float(total + np.log(finished))
 
 
-@inner_loop
+@inlined
 def _backward(
     graph: Graph, begin: int, end: int, trellis: _Trellis, ahead: Floats, out: _Shares, count: int, arc_counts: Floats
 ) -> int:

@@ -9,12 +9,14 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from avsr.jit import inner_loop
+from avsr.arrays import Floats
+from avsr.jit import inlined
 
 LANES = 16
 Lanes: TypeAlias = Any
@@ -35,40 +37,57 @@ register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, 
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-    return builder.bitcast(builder.gep(data, [arguments[1]]), _FLOATS.as_pointer())
+    return builder.gep(context.make_array(signature.args[0])(context, builder, arguments[0]).data, [arguments[1]])
+
+
+def _vector_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    return builder.bitcast(_address(context, builder, signature, arguments), _FLOATS.as_pointer())
+
+
+def _repeat(builder: Any, number: Any) -> Any:
+    first = builder.insert_element(ir.Constant(_FLOATS, None), number, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.Constant(_INTS, None))
 
 
 def _load(_: Any, array: Any, offset: Any) -> Any:
-    return _TYPE(array, types.intp), lambda *call: call[1].load(_address(*call), align=4)
+    return _TYPE(array, types.intp), lambda *call: call[1].load(_vector_address(*call), align=4)
+
+
+def _load_one(_: Any, array: Any, offset: Any) -> Any:
+    return _TYPE(array, types.intp), lambda *call: _repeat(call[1], call[1].load(_address(*call)))
 
 
 def _store(_: Any, array: Any, offset: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+        builder.store(arguments[2], _vector_address(context, builder, signature, arguments), align=4)
 
     return types.none(array, types.intp, _TYPE), generate
 
 
 def _spread(_: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(ir.Constant(_FLOATS, None), arguments[0], ir.IntType(32)(0))
-        return builder.shuffle_vector(first, first, ir.Constant(_INTS, None))
-
-    return _TYPE(types.float32), generate
+    return _TYPE(types.float32), lambda context, builder, signature, arguments: _repeat(builder, arguments[0])
 
 
-load = intrinsic(_load)
+load: Any = intrinsic(_load)
 """load(array, offset): the sixteen values from a flat offset of a contiguous float32 array."""
-store = intrinsic(_store)
+load_one: Any = intrinsic(_load_one)
+"""load_one(array, offset): the value at that offset, in every lane."""
+store: Any = intrinsic(_store)
 """store(array, offset, lanes)"""
-spread = intrinsic(_spread)
+spread: Any = intrinsic(_spread)
 """spread(number): that number in every lane."""
+
+
+def rows_of_lanes(rows: int) -> Floats:
+    """(rows, LANES) zeros, aligned so that no row straddles two cache lines and takes two loads."""
+    room = np.zeros((rows + 1) * LANES, np.float32)
+    skip = -(room.ctypes.data // room.itemsize) % LANES
+    return room[skip : skip + rows * LANES].reshape(rows, LANES)
 
 
 def _define(function: Any, arity: int, generate: Callable[..., Any]) -> Any:
     """Give `function` a meaning for `arity` Lanes arguments, as `generate(builder, *arguments)`."""
-    typers = {
+    typers: dict[int, Any] = {
         1: lambda a: _TYPE if a == _TYPE else None,
         2: lambda a, b: _TYPE if a == b == _TYPE else None,
     }
@@ -101,7 +120,7 @@ power_of_two = _define(lambda whole: None, 1, _power_of_two)
 binary_exponent = _define(lambda x: None, 1, _binary_exponent)
 
 
-@inner_loop
+@inlined
 def exp(x: Lanes) -> Lanes:
     """e to the x, for x <= 0, to float32 precision: a power of two times a short Taylor series."""
     x = larger(x, spread(-80.0))
@@ -113,7 +132,7 @@ def exp(x: Lanes) -> Lanes:
     return series * power_of_two(twos)
 
 
-@inner_loop
+@inlined
 def log(x: Lanes) -> Lanes:
     """The logarithm of a positive x, to float32 precision: its exponent plus the artanh series of its mantissa."""
     twos = binary_exponent(x * spread(math.sqrt(2)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from avsr.arrays import Floats, Ints
-from avsr.jit import inner_loop
+from avsr.jit import frozen, inner_loop
 
 VARIANCE_FLOOR = 0.01
 """As a share of each dimension's variance over all frames, as in HTK."""
@@ -23,9 +23,9 @@ NEGLIGIBLE = 1e-4
 """A posterior below this adds nothing to the statistics."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mixtures:
-    """One stream's emission densities."""
+    """One stream's emission densities. Its arrays must not be changed: the search keeps a copy in its own layout."""
 
     weights: Floats
     """(densities, components)"""
@@ -68,10 +68,10 @@ def accumulate(
     shape = mixtures.means.shape
     statistics = MixtureStatistics(np.zeros(shape[:2]), np.zeros(shape), np.zeros(shape))
     _accumulate(
-        mixtures.log_constants(),
-        mixtures.means.astype(np.float32),
-        (0.5 / mixtures.variances).astype(np.float32),
-        np.array(features, np.float32, order="C"),
+        frozen(mixtures.log_constants(), np.float64),
+        frozen(mixtures.means, np.float32),
+        frozen(0.5 / mixtures.variances, np.float32),
+        frozen(features, np.float32),
         frames.astype(np.uint32),
         densities.astype(np.uint32),
         shares.astype(np.float32),

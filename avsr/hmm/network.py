@@ -40,7 +40,7 @@ def transcript(words: Sequence[str]) -> Grammar:
 
 
 def compile_network(topology: Topology, grammars: Sequence[Grammar]) -> Network:
-    """Expand each grammar's words into states, with an optional `sil` at its ends and an optional `sp` between words."""
+    """Expand each grammar's words into states, with optional pauses: `sil` at its ends and `sp` between words."""
     index = {name: unit for unit, name in enumerate(topology.names)}
     copies: list[tuple[int, int]] = []  # a unit, and the junction after it
     entries: list[tuple[int, int, bool]] = []  # a junction, the copy that it leads into, and whether that is a word
@@ -74,13 +74,15 @@ def _expand(topology: Topology, copies: Ints, entries: Ints, starts: Ints, final
     inside = sources + topology.targets[kinds] - topology.sources[kinds]
     targets = np.where(topology.targets[kinds] == EXIT, emitting + exits[copy_of_node[sources]], inside)
 
+    # Arcs in the order of the grammar, so that the frames remaining settle in two rounds however long it is.
+    order = np.argsort(np.concatenate([exits[copy_of_node[sources]], exits[entries[:, 1]] - 0.5]), kind="stable")
     sources = np.concatenate([sources, emitting + entries[:, 0]])
     targets = np.concatenate([targets, first_node[entries[:, 1]]]).astype(np.uint32)
     kinds = np.concatenate([kinds, len(topology.sources) + entries[:, 2]])
     first_arc = np.searchsorted(sources, np.arange(emitting + junctions + 1)).astype(np.uint32)
     remaining = np.full(emitting + junctions, NEVER, np.int32)
     remaining[emitting + finals] = 0
-    _count_remaining(sources, targets, emitting, remaining)
+    _count_remaining(sources[order], targets[order], emitting, remaining)
     return Network(states, first_arc, targets, kinds, remaining, emitting + starts)
 
 

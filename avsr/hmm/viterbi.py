@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -46,25 +47,25 @@ def decode(
     beam: float = BEAM,
 ) -> list[Hypothesis]:
     """The best sentence for each utterance. `penalty` is taken off the log score for each word."""
-    states, scores = _best_paths(hmm, network, batch, weights, penalty, beam, every_frame=False)
-    ends = np.flatnonzero(states != UNALIGNED)
-    units = np.searchsorted(hmm.topology.first_state, states[ends], side="right") - 1
-    names = [hmm.topology.names[unit] for unit in units.tolist()]
-    cuts = np.searchsorted(ends, batch.bounds).tolist()
-    hypotheses = []
-    for index, score in enumerate(scores.tolist()):
-        own = slice(cuts[index], cuts[index + 1])
-        times = [0, *(ends[own] + 1 - batch.bounds[index]).tolist()]
-        words = (Word(*span) for span in zip(names[own], times, times[1:], strict=False))
-        hypotheses.append(Hypothesis(tuple(word for word in words if word.text not in (SILENCE, PAUSE)), score))
-    return hypotheses
+    path, scores = _best_paths(hmm, network, batch, weights, penalty, beam, every_frame=False)
+    names = hmm.topology.names
+    lasts = np.flatnonzero(path != UNALIGNED)
+    units = np.searchsorted(hmm.topology.first_state, network.states[path[lasts]], side="right") - 1
+    origins = batch.bounds[np.searchsorted(batch.bounds, lasts, side="right") - 1]
+    starts, ends = np.maximum(np.append(0, lasts + 1)[:-1] - origins, 0), lasts + 1 - origins
+    spoken = (units != names.index(SILENCE)) & (units != names.index(PAUSE))
+    texts = [names[unit] for unit in units[spoken].tolist()]
+    words = tuple(map(Word, texts, starts[spoken].tolist(), ends[spoken].tolist()))
+    cuts = pairwise(np.searchsorted(lasts[spoken], batch.bounds).tolist())
+    return [Hypothesis(words[first:end], score) for (first, end), score in zip(cuts, scores.tolist(), strict=True)]
 
 
 def align(
     hmm: Hmm, network: Network, batch: Batch, *, weights: Sequence[float] | None = None, beam: float = BEAM
 ) -> Ints:
     """(frames,) the state of each frame on the best path, or UNALIGNED where an utterance is too short to have one."""
-    return _best_paths(hmm, network, batch, weights, 0.0, beam, every_frame=True)[0]
+    path, _ = _best_paths(hmm, network, batch, weights, 0.0, beam, every_frame=True)
+    return np.where(path == UNALIGNED, UNALIGNED, network.states[path])
 
 
 class _Tokens(NamedTuple):
@@ -80,6 +81,10 @@ class _Tokens(NamedTuple):
     """Likewise for junctions."""
 
 
+def _no_tokens(nodes: int) -> _Tokens:
+    return _Tokens(np.full(nodes, -np.inf, np.float32), np.empty(nodes, np.int32), *np.empty((2, nodes + 1), np.uint32))
+
+
 def _best_paths(
     hmm: Hmm,
     network: Network,
@@ -90,21 +95,19 @@ def _best_paths(
     *,
     every_frame: bool,
 ) -> tuple[Ints, Floats]:
-    """The best path's state at every frame, or only at the last frame of each unit, and its score per utterance."""
+    """The best path's node at every frame, or only at the last frame of each unit, and its score per utterance."""
     graph = make_graph(network, arc_scores(hmm.topology, network, penalty).astype(np.float32), batch.bounds)
     scorer = make_scorer(hmm.streams, hmm.topology.densities[network.states], batch, weights)
     nodes = len(network.remaining)
-    path, totals = np.full(len(batch.features), UNALIGNED), np.full(len(batch), -np.inf)
+    path, totals = np.full(len(batch.features), UNALIGNED, np.int32), np.full(len(batch), -np.inf)
     done, rows = 0, nodes + 16 * int(np.diff(batch.bounds).max())
     while done < len(batch):
-        tokens = _Tokens(
-            np.full(nodes, -np.inf, np.float32), np.empty(nodes, np.int32), *np.empty((2, nodes + 1), "u4")
-        )
-        live = _Tokens(*map(np.empty_like, tokens))
         history = np.empty((rows, 3), np.int32)
-        done = _search(graph, scorer, beam, every_frame, done, tokens, live, history, path, totals)
+        done = _search(
+            graph, scorer, float(beam), every_frame, done, _no_tokens(nodes), _no_tokens(nodes), history, path, totals
+        )
         rows *= 4
-    return np.where(path == UNALIGNED, UNALIGNED, network.states[path]), totals
+    return path, totals
 
 
 @inner_loop
@@ -156,7 +159,7 @@ def _search(
                 live.reached[alive], live.scores[alive], live.histories[alive] = node, score, histories[node]
                 alive += score > -beam
                 scores[node] = -np.inf
-            total += best
+            total += float(best)
 
             if rows + alive > len(history):
                 return utterance

@@ -2,18 +2,13 @@
 
 from typing import Any
 
+import ray
 from ray import tune
-
-from avsr.errors import AvsrError
-from avsr_platform.cluster import fetch_outcome
 
 
 class Trial(tune.Trainable):
     def step(self) -> dict[str, Any]:
-        try:
-            return {"done": True, "wer": fetch_outcome(self.config["wer"])}
-        except (AvsrError, OSError) as error:  # trying again would not help
-            return {"done": True, "refusal": str(error)}
+        return {"done": True, "wer": ray.get(self.config["answer"])}
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True

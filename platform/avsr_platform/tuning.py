@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 import fsspec
 import pyarrow.fs
+import ray
 from botocore.exceptions import BotoCoreError
 from ray import tune
 from ray.tune.search import Searcher
@@ -17,8 +18,9 @@ from tqdm import tqdm
 
 from avsr.errors import AvsrError
 from avsr_platform import metrics
+from avsr_platform.cluster import fetch_outcome
 from avsr_platform.lab import Job
-from avsr_platform.ray_lab import RETRIES, RayLab
+from avsr_platform.ray_lab import RayLab
 from avsr_platform.search import Search, next_job
 from avsr_platform.store import Store
 from avsr_platform.trial import Trial
@@ -28,7 +30,6 @@ QUIET = {
     "TUNE_DISABLE_SIGINT_HANDLER": "1",  # Ctrl-C ends the sweep, rather than only the search
     "TUNE_GLOBAL_CHECKPOINT_S": "600",  # a sweep resumes from the store
     "TUNE_WARN_EXCESSIVE_EXPERIMENT_CHECKPOINT_SYNC_THRESHOLD_S": "0",
-    "TUNE_DISABLE_STRICT_METRIC_CHECKING": "1",  # a refusal has no WER
     "RAY_AIR_NEW_OUTPUT": "0",
 }
 TRIAL_MEMORY = 2**26
@@ -48,27 +49,31 @@ class Suggester(Searcher):
         self, searches: Sequence[Search], first: tuple[Search, Job], lab: RayLab, progress: Callable[[], object]
     ) -> None:
         super().__init__(metric="wer", mode="min")
-        self.refusal = ""
+        self.failure: Exception | None = None
         self._searches, self._lab, self._progress = searches, lab, progress
         self._started = deque[tuple[Search, Job, Any]]()
         self._start(*first)
         self._start_all()
 
     def suggest(self, trial_id: str) -> Any:
-        if self.refusal or not self._started:
+        if self.failure or not self._started:
             return Searcher.FINISHED
-        search, job, wer = self._started[0]
-        return {"study": search.cell.study, "fold": job.fold, "settings": repr(job.arguments), "wer": wer}
+        search, job, answer = self._started[0]
+        return {"study": search.cell.study, "fold": job.fold, "settings": repr(job.arguments), "answer": answer}
 
     def on_trial_complete(self, trial_id: str, result: dict[str, Any] | None = None, error: bool = False) -> None:
-        search, job, _ = self._started.popleft()
-        wer = None if result is None or "refusal" in result else search.tell(job)
-        if wer is None:
-            self.refusal = self.refusal or (result or {}).get("refusal", "a trial failed; its error is above")
-        else:
-            metrics.trial_done(wer)
+        search, job, answer = self._started[0]
+        if error and not ray.wait([answer], timeout=0)[0]:
+            return  # only the trial's process was lost, and the next trial takes up the same point
+        try:
+            metrics.trial_done(fetch_outcome(answer))
+            if search.tell(job) is None:
+                raise AvsrError("a worker's result is not in the store; every node must see the same --out and --store")
+            self._started.popleft()
             self._progress()
             self._start_all()
+        except Exception as failure:  # Tune would log it and go on
+            self.failure = failure
 
     def save(self, checkpoint_path: str) -> None:
         """The store has all that a search needs to resume."""
@@ -91,10 +96,9 @@ def tune_searches(searches: Sequence[Search], first: tuple[Search, Job], lab: Ra
         storage_path=store.url("tune").removeprefix("s3://"),
         storage_filesystem=_patient_s3() if store.remote else None,
         verbose=0,
-        failure_config=tune.FailureConfig(max_failures=RETRIES),
         checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
     )
-    logging.getLogger("ray.tune").setLevel(logging.ERROR)
+    logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # the suggester mends or reports what goes wrong
     with patch.dict(os.environ, QUIET), tqdm(total=trials, desc="Searching", unit="trial") as progress:
         suggester = Suggester(searches, first, lab, progress.update)
         config = tune.TuneConfig(search_alg=suggester, num_samples=-1, max_concurrent_trials=1, reuse_actors=True)
@@ -104,7 +108,7 @@ def tune_searches(searches: Sequence[Search], first: tuple[Search, Job], lab: Ra
         except (OSError, BotoCoreError) as error:
             stopped = f"Ray Tune cannot keep its state in {store.url('tune')} ({error})"
     if not all(search.done for search in searches):
-        raise AvsrError(suggester.refusal or f"{stopped}; run the same command again to go on")
+        raise suggester.failure or AvsrError(f"{stopped}; run the same command again to go on")
 
 
 def _patient_s3() -> pyarrow.fs.FileSystem:

@@ -22,21 +22,21 @@ gaussians = 2
 [[study]]
 name = "features"
 train = "F"
-search = { P = [10, 15, 20], J = [1, 2] }
+search = { P = [8, 10, 12, 15, 20, 25], J = [0, 1, 2] }
 
 [[study]]
 name = "regression"
 after = "features"
 train = "F"
 test = "R'"
-search = { lambda = [1, 100] }
+search = { lambda = [1, 100, 1e4] }
 
 [[study]]
 name = "audiovisual"
 after = "features"
 train = "A&F"
 snr_db = [0]
-search = { weights = { step = 0.5 } }
+search = { weights = { step = 0.25 } }
 """
 
 

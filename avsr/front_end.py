@@ -1,17 +1,22 @@
 """From one file to the features of one stream."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from avsr.arrays import Array
 from avsr.errors import ClipError
 from avsr.features.dct import dct_features
-from avsr.features.mfcc import audio_features
+from avsr.features.mfcc import SHIFT, audio_features
 from avsr.formats.features import read_features
 from avsr.media import open_media
 from avsr.recording import Recording, Source
 from avsr.tracking.tracker import track_mouth
 
-VERSION = 3
+VERSION = 4
 """Part of every cache key. Raise it when the same file would give other features."""
+CUT_CONFIDENCE = 1e-3
+"""Digital silence is a pause or a cut. With this confidence it counts only where no other stream is present."""
 
 
 def extract(path: str, source: Source) -> Recording:
@@ -24,16 +29,22 @@ def extract(path: str, source: Source) -> Recording:
     return _watch(str(path), source)
 
 
+def sound_recording(samples: Array) -> Recording:
+    """The features of 16 kHz samples on the int16 scale."""
+    times, features = audio_features(samples)
+    sounding = samples[: len(times) * SHIFT].reshape(len(times), SHIFT).any(axis=1)
+    return Recording(times, features, np.where(sounding, 1, CUT_CONFIDENCE).astype(np.float32))
+
+
 def _hear(path: str) -> Recording:
     with open_media(path) as media:
         samples = media.samples()
     if not samples.any():
         raise ClipError(f'"{path}" is silent: every sample is zero')
     try:
-        times, features = audio_features(samples)
+        return replace(sound_recording(samples), samples=samples, origin=media.origin)
     except ClipError as error:
         raise ClipError(f'"{path}": {error}') from None
-    return Recording(times, features, np.ones(len(times), np.float32), samples=samples, origin=media.origin)
 
 
 def _watch(path: str, source: Source) -> Recording:

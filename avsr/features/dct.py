@@ -24,12 +24,17 @@ MIRROR_SIGNS: Floats = np.where(_HORIZONTAL % 2, -1, 1).astype(np.float32)
 """(100,) what each coefficient is multiplied by when the picture is mirrored."""
 
 
+def transform(pictures: Array) -> Floats:
+    """(pictures, 100) float32 orthonormal DCT-II coefficients of (pictures, 32, 32) values."""
+    return np.asarray((_COSINES @ pictures.astype(np.float32) @ _COSINES.T)[:, _VERTICAL, _HORIZONTAL])
+
+
 def dct_features(rois: Pixels, confidence: Floats, yaw: Floats | None = None) -> Floats:
-    """(frames, 100) float32 orthonormal DCT-II coefficients of (frames, 32, 32) pictures, less their mean image.
+    """The coefficients of an utterance's pictures, less their mean image.
 
     Each `yaw` has its own mean image. Frames weigh in it by their confidence, and those with none come out as zeros.
     """
-    features = (_COSINES @ rois.astype(np.float32) @ _COSINES.T)[:, _VERTICAL, _HORIZONTAL]
+    features = transform(rois)
     yaw = np.zeros(len(rois)) if yaw is None else yaw
     seen = confidence > 0
     for angle in set(yaw[seen].tolist()):

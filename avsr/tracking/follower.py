@@ -9,7 +9,7 @@ from avsr.features.dct import ROI_SIZE
 from avsr.media import Frame, to_full_range
 from avsr.tracking.detectors.base import Face
 from avsr.tracking.geometry import Crop, Pose, crop_around, halve
-from avsr.tracking.placement import LIPS_AHEAD, ROI_CENTRE, YAW, face_pose, mean_face, place_mouth
+from avsr.tracking.placement import face_pose, lips_centre, mean_face, place_mouth, roi_centre
 from avsr.tracking.template import make_template
 
 # Lengths are in the face's coordinates (see `placement`).
@@ -94,9 +94,9 @@ class Follower:
             face = mean_face(sample[:: max(1, len(sample) // MEAN_FRAMES)], self.view)
             self._placement = place_mouth(face, self.view)
         # Cut at twice the size and then halved, against aliasing.
-        window = self._placement.after(Pose(ROI_CENTRE - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
+        window = self._placement.after(Pose(roi_centre(self.view) - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
         still = len(sightings) + len(self._mouths) == 1  # with nothing to average, the detector knows best
-        lips = self._detected_lips if still else self._placement.at(LIPS_AHEAD * YAW[self.view] / 90)
+        lips = self._detected_lips if still else self._placement.at(lips_centre(self.view))
         for sighting, pose in zip(sightings, poses, strict=True):
             roi = halve(sighting.crop.cut(pose.after(window), 2 * ROI_SIZE, 2 * ROI_SIZE))
             roi = roi if sighting.full_range else to_full_range(roi)

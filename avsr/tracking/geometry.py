@@ -38,7 +38,8 @@ class Crop(NamedTuple):
         origin, axis = self.to_pixels.after(pose)
         matrix = np.array([[axis.real, -axis.imag, origin.real], [axis.imag, axis.real, origin.imag]])
         flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(self.pixels, matrix, (width, height), flags=flags, borderMode=cv2.BORDER_REPLICATE)
+        warped: Array = cv2.warpAffine(self.pixels, matrix, (width, height), None, flags, cv2.BORDER_REPLICATE)
+        return warped
 
 
 def crop_around(image: Pixels, centre: complex, radius: float, spacing: float) -> Crop:
@@ -62,7 +63,8 @@ def crop_around(image: Pixels, centre: complex, radius: float, spacing: float) -
 
 def halve(pixels: Pixels) -> Pixels:
     """The mean of each two-by-two block."""
-    return cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
+    half: Array = cv2.resize(pixels, (pixels.shape[1] // 2, pixels.shape[0] // 2), interpolation=cv2.INTER_AREA)
+    return half
 
 
 def as_pairs(points: Array) -> Array:

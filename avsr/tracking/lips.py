@@ -7,14 +7,14 @@ from avsr.arrays import Array, Floats, Pixels
 from avsr.features.dct import ROI_SIZE
 from avsr.tracking.detectors.refine import mouth_corners
 from avsr.tracking.geometry import as_pairs
-from avsr.tracking.placement import CORNER_SHADOW, EYE_TO_EYE, LIPS_AHEAD, ROI_CENTRE, YAW
+from avsr.tracking.placement import CORNER_SHADOW, EYE_TO_EYE, YAW, roi_centre
 from avsr.tracking.quality import median_mouth
 
 OUTER, INNER = 16, 12
 """A contour's points: the outer edge of the lips, then the inner. Each loop runs clockwise from its left end."""
 
 # Lengths are ROI pixels.
-BEHIND, AHEAD = CORNER_SHADOW, LIPS_AHEAD  # the extent of the lips about a profile's corner
+PROFILE_LIPS = np.arange(3, 13, 0.5)  # the distances from corner to front that are tried
 UPPER_LIP, LOWER_LIP = np.arange(2, 4.6, 0.25), np.arange(3, 6.1, 0.25)  # the heights that are tried
 INNER_WIDTH, INNER_HEIGHT = 0.8, 0.3  # as shares of the outer edge's
 FLOW_PATCH, FLOW_STRIDE, FLOW_ROUNDS = 6, 2, 5
@@ -42,12 +42,14 @@ def trace_lips(rois: Pixels, confidence: Floats, yaw: Floats) -> Floats:
 
 def _fit_outline(mouth: Pixels, view: str) -> Array:
     """Two arches between the ends of the mouth, each at the height where it follows the strongest edge."""
-    start = (ROI_SIZE - 1) / 2 * (1 + 1j) - ROI_CENTRE
+    start = (ROI_SIZE - 1) / 2 * (1 + 1j) - roi_centre(view)
     if view == "frontal":
         left, right = mouth_corners(mouth, start, EYE_TO_EYE, spread=6)
         left, right = left - CORNER_SHADOW, right + CORNER_SHADOW
     else:
-        left, right = (start - BEHIND, start + AHEAD) if view == "right" else (start - AHEAD, start + BEHIND)
+        forward, edges = YAW[view] / 90, np.abs(cv2.Sobel(mouth, cv2.CV_32F, 1, 0))
+        front = max(start + forward * PROFILE_LIPS, key=lambda x: _values_at(edges, x + 1j * np.arange(-3, 4)).sum())
+        left, right = sorted((start - forward * CORNER_SHADOW, front), key=np.real)
     middle, half = (left + right) / 2, (right - left) / 2
 
     def loop(count: int, width: float, upper: float, lower: float) -> Array:

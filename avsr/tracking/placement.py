@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from avsr.tracking.detectors.base import Face
-from avsr.tracking.detectors.refine import dark_spot, mouth_corners, profile_corner
+from avsr.tracking.detectors.refine import CORNER_TO_LIPS, dark_spot, mouth_corners, profile_corner
 from avsr.tracking.geometry import Crop, Pose
 from avsr.tracking.quality import MOUTH_MATCH, likeness
 
@@ -19,8 +19,7 @@ EYE_TO_MOUTH = 30  # and from eye to mouth corner in profile: the paper's 45, in
 EYE_TO_EYE = 26
 CORNER_SHADOW = 1.6  # a corner is where the dark line between the lips ends, this far past the red of the lips
 YAW = {"frontal": 0, "right": 90, "left": -90}
-LIPS_AHEAD = 5  # from a profile's corner to the centre of its mouth
-ROI_CENTRE = 3j  # this far below the mouth, which leaves room for the jaw
+JAW_ROOM = 3  # the ROI's centre is this far below the mouth, and in profile as far ahead of the corner
 SPREADS = (5, 3)  # how far each round of refinement may move a point, in the units of `refine`
 BAND = 4  # half the height of a mouth that is open on average
 _LIPS = 11 + 6j  # a corner of the box about the mouth
@@ -68,6 +67,16 @@ def place_mouth(face: Crop, view: str) -> Pose:
             found = _upright(eye, profile_corner(face.pixels, mouth, forward, spread=spread))
         placement = face.to_pixels.inverse().after(found)
     return placement.after(Pose(1j * _middle_row(face, placement), 1)) if view == "frontal" else placement
+
+
+def lips_centre(view: str) -> complex:
+    """In ROI pixels from the point that `place_mouth` finds."""
+    return YAW[view] / 90 * CORNER_TO_LIPS * EYE_TO_MOUTH
+
+
+def roi_centre(view: str) -> complex:
+    """In ROI pixels from the point that `place_mouth` finds."""
+    return JAW_ROOM * complex(YAW[view] / 90, 1)
 
 
 def _middle_row(face: Crop, placement: Pose) -> float:

@@ -57,7 +57,7 @@ def make_template(crop: Crop, pose: Pose, region: tuple[complex, complex]) -> Te
     return Template(points, values, solver[0:4:2] + 1j * solver[1:4:2], len(xs))
 
 
-def _blurred(crop: Crop) -> tuple[Pixels, Pose]:
+def _blurred(crop: Crop) -> tuple[Array, Pose]:
     return cv2.pyrDown(crop.pixels), Pose(0, 0.5).after(crop.to_pixels)
 
 

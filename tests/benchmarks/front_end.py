@@ -16,7 +16,7 @@ from tests.benchmarks.timing import medians
 from tests.support.footage import Footage, enlarged
 
 CLIPS, LARGE_CLIPS = 30, 2
-SMALLEST_FACE = (60, 60)  # a fifth of the frame's height, which halves the peer's work
+SMALLEST_FACE, TUNED_FACE = 30, 60  # the usual setting, and one that suits GRID's large faces
 
 
 def decode(paths):
@@ -32,10 +32,11 @@ def front_end(paths):
     return sum(len(extract(path, Source("frontal")).features) for path in paths)
 
 
-def viola_jones(path, cascade):
+def viola_jones(path, cascade, smallest=SMALLEST_FACE):
     """Each frame's face box, from OpenCV's detector at full size."""
     with open_media(path) as media:
-        return [cascade.detectMultiScale(frame.luma, 1.1, 3, minSize=SMALLEST_FACE)[0] for frame in media.frames()]
+        found = [cascade.detectMultiScale(frame.luma, 1.1, 3, minSize=(smallest, smallest)) for frame in media.frames()]
+    return [max(boxes, key=lambda box: box[2]) for boxes in found]
 
 
 def decode_share(name, paths):
@@ -57,9 +58,10 @@ def measure(data: Path) -> dict[str, float]:
     for (x, y), (left, top, width, height) in zip(centres, viola_jones(clips[0], cascade), strict=True):
         assert 0.4 < (x - left) / width < 0.6
         assert 0.7 < (y - top) / height < 0.95
-    peer, ours = medians(
+    peer, _, ours = medians(
         {
             "Viola-Jones on every frame of one clip": lambda: viola_jones(clips[0], cascade),
+            f"the same, with no face under {TUNED_FACE} pixels": lambda: viola_jones(clips[0], cascade, TUNED_FACE),
             "tracking and DCT": lambda: front_end(clips[:1]),
         }
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from avsr.scoring.errors import Alignment, WordErrors
 
 RESAMPLES = 4000
 """A hundred resamples then lie beyond each end of a 95% interval."""
+FEW_UTTERANCES = 1000
+"""Up to this many, one table of resamples (16 MB at most) serves the hundreds of results of a sweep."""
 BOUNDARY_WORDS = 2
 """MAPSSWE cuts where both systems got this many words in a row right."""
 
@@ -75,14 +78,26 @@ def _check_paired(first: int, second: int) -> None:
 def _resample(seed: int, *columns: Ints) -> Floats:
     """(systems, RESAMPLES) error rates, from each system's per-utterance errors and words in turn.
 
-    Utterances with equal counts are interchangeable, so one multinomial draw over the distinct kinds is a resample.
-    Its cost does not grow with the corpus, and the order of the utterances does not matter.
+    Utterances with equal counts are interchangeable, so for a large corpus a resample is one multinomial draw over
+    the distinct kinds, whose cost does not grow with the corpus. The order of the utterances never matters.
     """
-    shape = tuple(int(column.max()) + 1 for column in columns)
-    kinds, sizes = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
-    draws = np.random.default_rng(seed).multinomial(sizes.sum(), sizes / sizes.sum(), RESAMPLES)
-    totals = np.array(np.unravel_index(kinds, shape)) @ draws.T
+    if len(columns[0]) <= FEW_UTTERANCES:
+        counts = np.array(columns, np.float32)[:, np.lexsort(columns)]
+        totals = (counts @ _times_drawn(seed, len(columns[0]))).astype(np.int64)
+    else:
+        shape = tuple(int(column.max()) + 1 for column in columns)
+        kinds, sizes = np.unique(np.ravel_multi_index(columns, shape), return_counts=True)
+        draws = np.random.default_rng(seed).multinomial(sizes.sum(), sizes / sizes.sum(), RESAMPLES)
+        totals = np.array(np.unravel_index(kinds, shape)) @ draws.T
     return np.asarray(100 * totals[::2] / np.maximum(totals[1::2], 1))
+
+
+@lru_cache(maxsize=4)
+def _times_drawn(seed: int, utterances: int) -> Floats:
+    """(utterances, RESAMPLES) how often each utterance is in each resample."""
+    drawn = np.random.default_rng(seed).integers(utterances, size=(utterances, RESAMPLES))
+    places = drawn * RESAMPLES + np.arange(RESAMPLES)
+    return np.bincount(places.ravel(), minlength=places.size).reshape(places.shape).astype(np.float32)
 
 
 def _percentiles(values: Floats, level: float) -> tuple[float, float]:

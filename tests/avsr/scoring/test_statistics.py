@@ -5,7 +5,7 @@ import pytest
 
 from avsr.errors import AvsrError
 from avsr.scoring.errors import WordErrors, align
-from avsr.scoring.statistics import interval, mapsswe, paired_bootstrap
+from avsr.scoring.statistics import FEW_UTTERANCES, interval, mapsswe, paired_bootstrap
 
 
 def system(words, errors):
@@ -20,9 +20,9 @@ def read_sgml(path):
     return alignments
 
 
-@pytest.fixture
-def words():
-    return np.random.default_rng(0).integers(3, 12, 300)
+@pytest.fixture(params=[300, FEW_UTTERANCES + 1])
+def words(request):
+    return np.random.default_rng(0).integers(3, 12, request.param)
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ def test_a_system_does_not_differ_from_itself(words, errors):
 
 
 def test_unpaired_systems_are_refused(words, errors):
-    with pytest.raises(AvsrError, match="300 and 299"):
+    with pytest.raises(AvsrError, match=f"{len(words)} and {len(words) - 1}"):
         paired_bootstrap(system(words, errors), system(words[1:], errors[1:]))
 
 

@@ -60,6 +60,10 @@ class Entry(Point):
     folds: Mapping[str, Point]
     published: Mapping[str, float]
 
+    @property
+    def hears(self) -> bool:
+        return self.settings["snr_db"] is not None
+
     @cached_property
     def alignments(self) -> list[Alignment]:
         return align([row.words for row in self.result.utterances], self.result.hypotheses)

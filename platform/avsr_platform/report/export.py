@@ -43,7 +43,7 @@ def as_latex(table: Table) -> bytes:
         r"\toprule",
         " & ".join(map(_latex, table.header)) + r" \\",
         r"\midrule",
-        *(" & ".join(map(_latex_cell, row)) + r" \\" for row in table.rows),
+        *(" & ".join(_latex_cell(cell, stacked=table.grid) for cell in row) + r" \\" for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
@@ -61,12 +61,12 @@ def _latex(text: str) -> str:
     return re.sub(r"[\s\x00-\x1f\x7f]+", " ", text).translate(_LATEX)
 
 
-def _latex_cell(cell: Cell) -> str:
+def _latex_cell(cell: Cell, *, stacked: bool) -> str:
     figure = _latex(cell.text)
     figure = rf"\textbf{{{figure}}}" if cell.bold else figure
     figure += rf"\textsuperscript{{{_latex(cell.mark)}}}" if cell.mark else ""
     below = [*([f"({span(cell.interval)})"] if cell.interval else []), *cell.remarks]
-    if not below:
-        return figure
-    lines = r" \\ ".join([figure, *(rf"\scriptsize {_latex(line)}" for line in below)])
-    return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}"
+    lines = [figure, *(rf"{{\scriptsize {_latex(line)}}}" for line in below)]
+    if stacked and below:
+        return r"\begin{tabular}[t]{@{}r@{}}" + r" \\ ".join(lines) + r"\end{tabular}"
+    return " ".join(lines)

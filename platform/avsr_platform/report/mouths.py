@@ -9,7 +9,6 @@ from avsr.arrays import Pixels
 from avsr.tracking.sheet import draw_strip
 from avsr_platform.extraction import Place
 from avsr_platform.findings import Findings
-from avsr_platform.report.entries import grouped
 from avsr_platform.report.export import data_address
 from avsr_platform.report.parts import Gallery, Section, Strip, joint_origin
 from avsr_platform.shards import load_recordings
@@ -34,11 +33,8 @@ def draw_strips(findings: Findings, places: Sequence[Place]) -> dict[Place, str]
 def tracking(findings: Findings) -> Section:
     clips, speakers = findings.extraction.clips, {row.id: row.speaker for row in findings.corpus.utterances}
     filmed = sorted(place for place in clips if _is_filmed(findings, place))
-    by_speaker = list(grouped(grouped(filmed, lambda place: place[0]), speakers.__getitem__).values())
-    turns = (
-        own[turn] for turn in range(SHOWN) for own in by_speaker[:: -(-len(by_speaker) // SHOWN) or 1] if own[turn:]
-    )
-    names = list(turns)[:SHOWN]
+    names = sorted({name for name, _ in filmed}, key=lambda name: (speakers[name], name))
+    names = [names[index * len(names) // SHOWN] for index in range(SHOWN) if names]
     sample = [place for place in filmed if place[0] in names]
     doubtful = sorted(filmed, key=lambda place: clips[place].confidence)[:SHOWN]
     drawn = draw_strips(findings, [*sample, *doubtful])
@@ -77,7 +73,7 @@ def regression(findings: Findings) -> Section:
     )
     streams = {findings.views.letters[letter] for letter in "FR"}
     origin = joint_origin(clip.origin for (_, stream), clip in findings.extraction.clips.items() if stream in streams)
-    return Section(title, [Gallery(title, strips, caption, origin, header)])
+    return Section(title, [Gallery("Over λ and training size", strips, caption, origin, header)])
 
 
 def _is_filmed(findings: Findings, place: Place) -> bool:

@@ -15,11 +15,17 @@ from avsr_platform.report.mistakes import mistakes
 from avsr_platform.report.mouths import regression, tracking
 from avsr_platform.report.parts import Cell, Figure, Section, Table
 from avsr_platform.report.studies import Studies
+from avsr_platform.report.tables import MOST_SHOWN
 from avsr_platform.report.wording import counted, span
 
 PAGE = "report.html"
 ASSETS = Path(__file__).parent / "assets"
 LONGEST_NAME = 60
+SIGNS = {
+    "&": "& joins streams that are used at once.",
+    "+": "+ gives each utterance one of the views, in the shares shown.",
+    "'": "A prime marks a view whose features are regressed to another's.",
+}
 
 
 def report_files(findings: Findings) -> dict[str, bytes]:
@@ -35,7 +41,8 @@ def report_files(findings: Findings) -> dict[str, bytes]:
         _set_aside(findings),
     ]
     sections = [section for section in sections if section.parts]
-    files, downloads = {}, {}
+    files: dict[str, bytes] = {}
+    downloads = {}
     for name, table in _named_tables([first, *sections]):
         exports = {f"{name}.csv": as_csv(table), f"{name}.tex": as_latex(table)}
         files |= {f"tables/{file}": content for file, content in exports.items()}
@@ -52,7 +59,8 @@ def report_files(findings: Findings) -> dict[str, bytes]:
     environment.tests |= {"table": lambda part: isinstance(part, Table), "figure": lambda p: isinstance(p, Figure)}
     page = environment.get_template("report.html.jinja").render(
         findings=findings,
-        answer=answer(studies),
+        answer=answer(findings, studies),
+        notation=" ".join(_notation(findings, studies)),
         first=first,
         sections=sections,
         facts=dict(_facts(findings, studies)),
@@ -76,13 +84,33 @@ def _slug(text: str) -> str:
 
 
 def _set_aside(findings: Findings) -> Section:
-    failures, title = findings.extraction.failures, "Clips set aside"
+    failures = findings.extraction.failures
     records = [{"id": name, "stream": stream, "reason": why} for (name, stream), why in sorted(failures.items())]
     rows = [[Cell(text) for text in record.values()] for record in records]
     caption = "They are not trained on. In a test, the words of an utterance with nothing to decode are deletions."
-    origin = findings.origin
-    table = Table("set-aside", title, ["Utterance", "Stream", "Reason"], rows, records, 3, caption, origin)
-    return Section(title, [table] * bool(rows))
+    table = Table(
+        "set-aside",
+        counted(len(rows), "clip") + " set aside",
+        ["Utterance", "Stream", "Reason"],
+        rows,
+        records,
+        3,
+        caption,
+        findings.origin,
+        len(rows) > MOST_SHOWN,
+    )
+    return Section("Clips set aside", [table] * bool(rows))
+
+
+def _notation(findings: Findings, studies: Studies) -> Iterator[str]:
+    """What a reader needs to know of the symbols that this report uses."""
+    used = " ".join(f"{entry.settings['train']} {entry.settings['test']}" for entry in studies.entries)
+    letters = [f"{letter} is {stream}" for letter, stream in findings.views.letters.items() if letter in used]
+    if letters:
+        yield f"{', '.join(letters)}."
+    yield from (meaning for sign, meaning in SIGNS.items() if sign in used)
+    if any(entry.settings["P"] for entry in studies.entries):
+        yield "P is the size of a visual feature vector, and J the frames on each side of its window."
 
 
 def _facts(findings: Findings, studies: Studies) -> Iterator[tuple[str, str]]:

@@ -31,6 +31,11 @@ class Table:
     folded: bool = False
     """Whether the page shows only its title until that is clicked."""
 
+    @property
+    def grid(self) -> bool:
+        """Whether a row holds several results."""
+        return len(self.records) > len(self.rows)
+
 
 @dataclass(frozen=True)
 class Figure:

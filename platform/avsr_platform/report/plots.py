@@ -1,7 +1,7 @@
 """Plots, as the plain JSON that plotly.js takes. What they all share is in `report.js`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
 
@@ -10,12 +10,14 @@ from avsr_platform.report.entries import Entry, Point, axes, by_settings, fits, 
 from avsr_platform.report.layout import View
 from avsr_platform.report.parts import Figure
 from avsr_platform.report.tables import origin_of
-from avsr_platform.report.wording import counted, heading, measured, phrase, phrases, shown, span
+from avsr_platform.report.wording import called, counted, heading, measured, phrase, phrases, shown, span
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6f4e9c", "#555555")
 """After Okabe and Ito, for colour-blind readers."""
+FAINT = "66"
 LOGARITHMIC = 100
 """Positive values that span this ratio get a logarithmic axis."""
+PUBLISHED = "diamond-open"
 NO_WORD = "(none)"
 
 
@@ -32,12 +34,13 @@ def plot(entries: Sequence[Entry], view: View, *, lines: str | None = None) -> F
         return None
     split = [view.panels] if view.panels and values_of(entries, view.panels) else []
     keys = [*axes(entries, split if heldout else [*split, x]), *filter(None, [lines])]
-    across = _Across(x, xs)
+    across = _Across(x, xs, values_of([entry for entry in entries if entry.settings["weights"]], "train"))
+    measure = measured("Held-out" if heldout else "Test", view.value)
     colours: dict[str, str] = {}
-    panels = []
+    panels: list[dict[str, Any]] = []
     for value in values_of(entries, split[0]) if split else [None]:
         shown_here = [entry for entry in entries if fits(entry, dict.fromkeys(split, value))]
-        traces = []
+        traces: list[dict[str, Any]] = []
         for line in by_settings([point for entry in shown_here for point in points[entry]], keys).values():
             name = phrases(line[0].settings, keys) or phrases(line[0].settings, _identity(line[0]))
             colour = colours.setdefault(name, COLOURS[len(colours) % len(COLOURS)])
@@ -45,14 +48,20 @@ def plot(entries: Sequence[Entry], view: View, *, lines: str | None = None) -> F
             published = [entry for entry in shown_here if entry.settings["cell"] in cells and not lines]
             for trace in _traces(line, published, across, view.value, heldout):
                 traces.append({"name": _text(name), "legendgroup": name, "marker": {}, "line": {}} | trace)
-                for part in ("marker", "line"):
-                    traces[-1][part]["color"] = colour
-        measure = measured("Held-out" if heldout else "Test", view.value)
-        title = phrase(split[0], value) if split else ""
-        title = f"trained on {title}" if split == ["train"] else title
-        layout = {"title": {"text": _text(title)}, "xaxis": across.axis, "yaxis": {"title": {"text": measure}}}
+                traces[-1]["marker"]["color"] = traces[-1]["line"]["color"] = colour
+                traces[-1].get("error_y", {})["color"] = colour + FAINT
+        label = "trained on " * (split == ["train"]) + phrase(split[0], value) if split else ""
+        layout = {"title": {"text": _text(label)}, "xaxis": across.axis, "yaxis": {"title": {"text": measure}}}
         panels.append({"data": traces, "layout": layout | {"scattermode": "overlay" if across.ordered else "group"}})
-    return Figure(view.title, panels, _caption(entries, view, heldout, lines), origin_of(entries))
+    drawn = [trace for panel in panels for trace in panel["data"]]
+    diamonds = any(trace["marker"].get("symbol") == PUBLISHED for trace in drawn)
+    if len(panels) > 1:
+        reach = _reach(drawn)
+        for panel in panels:
+            panel["layout"]["yaxis"]["range"] = reach
+    against = " and ".join(called(key) for key in (x, lines) if key)
+    title = view.title or f"{measure.partition(',')[0]} against {against}"
+    return Figure(title, panels, _caption(entries, view, heldout, lines, diamonds=diamonds), origin_of(entries))
 
 
 def dot_plot(names: Sequence[str], points: Sequence[Point]) -> dict[str, Any]:
@@ -80,6 +89,9 @@ def heat_map(confusions: Counter[Pair]) -> dict[str, Any]:
         "y": names,
         "z": [[confusions[said, heard] or None for heard in words] for said in words],
         "zmin": 0,
+        "zmax": max(confusions.values()),
+        "texttemplate": "%{z}",
+        "showscale": False,
         "colorscale": [[0, "#e3f0f9"], [1, "#003f66"]],
         "hovertemplate": "%{y} → %{x}: %{z}<extra></extra>",
         "hoverongaps": False,
@@ -96,14 +108,15 @@ def heat_map(confusions: Counter[Pair]) -> dict[str, Any]:
 class _Across:
     """The x axis: where each value of a setting lies on it."""
 
-    def __init__(self, key: str, values: Sequence[Any]) -> None:
-        self.key, self.values = key, values
+    def __init__(self, key: str, values: Sequence[Any], fused: Sequence[str]) -> None:
+        self.key = key
         self.ordered = True
         self.axis: dict[str, Any] = {"title": {"text": heading(key)}}
         self.places: dict[Any, Any] = {value: value for value in values}
         if key == "weights" and all(value.count(",") == 1 for value in values):
             self.places = {value: float(value.partition(",")[0]) for value in values}
-            self.axis = {"title": {"text": heading("weight")}}
+            first = {label.partition("&")[0] for label in fused}
+            self.axis = {"title": {"text": _text(f"Weight of {first.pop()}") if len(first) == 1 else heading("weight")}}
         elif any(isinstance(value, str | bool) for value in values):
             self.ordered = key == "snr_db"
             self.places = {value: _text(shown(key, value)) for value in values}
@@ -151,7 +164,7 @@ def _traces(
         if measure in entry.published and (place := _published_place(entry, across)) is not None
     }
     if figures:
-        diamond = {"symbol": "diamond-open", "size": 10, "line": {"width": 1.5}}
+        diamond = {"symbol": PUBLISHED, "size": 10, "line": {"width": 1.5}}
         texts = [f"paper: {figure:g}" for figure in figures.values()]
         yield extra | {"x": list(figures), "y": list(figures.values()), "text": texts, "marker": diamond}
 
@@ -179,6 +192,18 @@ def _bars(points: Sequence[Point], measure: str) -> dict[str, Any]:
     return {"arrayminus": [down for down, _ in reaches], "array": [up for _, up in reaches], "thickness": 1, "width": 2}
 
 
+def _reach(traces: Sequence[Mapping[str, Any]]) -> list[float]:
+    """A range of the y axis that holds every point and interval."""
+    ends = []
+    for trace in traces:
+        bars = trace.get("error_y", {})
+        ends += trace["y"]
+        ends += [y - down for y, down in zip(trace["y"], bars.get("arrayminus", ()), strict=False)]
+        ends += [y + up for y, up in zip(trace["y"], bars.get("array", ()), strict=False)]
+    margin = (max(ends) - min(ends)) / 15 or 1
+    return [min(ends) - margin, max(ends) + margin]
+
+
 def _hover(name: str, point: Point, measure: str) -> str:
     interval = point.measure(measure)[1]
     return f"{_text(name)}<br>{_value(point, measure):.1f}%{f' ({span(interval)})' if interval else ''}"
@@ -189,7 +214,7 @@ def _text(text: str) -> str:
     return escape(text, quote=False)
 
 
-def _caption(entries: Sequence[Entry], view: View, heldout: bool, lines: str | None) -> str:
+def _caption(entries: Sequence[Entry], view: View, heldout: bool, lines: str | None, *, diamonds: bool) -> str:
     first = entries[0]
     sentences = [view.note]
     if not heldout:
@@ -200,12 +225,9 @@ def _caption(entries: Sequence[Entry], view: View, heldout: bool, lines: str | N
         sentences.append("On held-out data, not the test split. A ring marks what was chosen.")
     searched = dict.fromkeys(key for entry in entries for key in entry.searched if key not in (view.x, lines))
     if heldout and searched:
-        sentences.append(f"Each point is the best over {', '.join(searched)}.")
-    if view.x == "weights":
-        fused = values_of([entry for entry in entries if entry.settings["weights"]], "train")
-        sentences.append(f"The weights are in the order {', '.join(fused)}.")
+        sentences.append(f"Each point is the best over {', '.join(map(called, searched))}.")
     if view.where:
         sentences.append(f"Throughout: {phrases(view.where, view.where)}.")
-    if any(view.value in entry.published for entry in entries) and not lines:
+    if diamonds:
         sentences.append("Diamonds are the paper's test results, from a different corpus.")
     return " ".join(filter(None, sentences))

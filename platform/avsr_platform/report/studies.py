@@ -9,7 +9,7 @@ from avsr_platform.report.layout import View
 from avsr_platform.report.parts import Figure, Section, Table
 from avsr_platform.report.plots import COLOURS, dot_plot, plot
 from avsr_platform.report.tables import Results, origin_of
-from avsr_platform.report.wording import heading, phrases
+from avsr_platform.report.wording import phrases
 from avsr_platform.results import SETTINGS
 
 MOST_LISTED = 16
@@ -25,7 +25,7 @@ class Studies:
         self.by_study: dict[str, list[Entry]] = grouped(self.entries, lambda entry: entry.settings["study"])
         self.winners = [entry for entry in self.entries if entry.settings["cell"] in findings.winner]
         """One for each SNR. With folds there is none."""
-        self.foremost = (self.winners or [min(self.entries, key=self._rank)])[0]
+        self.foremost = (self.winners or [min(self.entries, key=lambda entry: (entry.hears, entry.heldout_wer))])[0]
         """The result that is looked into: the winner, or else the best on held-out data, a lipreader if possible."""
         studies = findings.experiment.studies
         self._named = {key for study in studies for key in (*study.settings, *study.search)}
@@ -34,8 +34,11 @@ class Studies:
 
     def describe(self, entry: Entry, *, but: Sequence[str] = ()) -> str:
         """The system, by the settings that the experiment names."""
-        same = ["test"] * (entry.settings["test"] == entry.settings["train"])
-        return phrases(entry.settings, (key for key in SETTINGS if key in {"train", *self._named} - {*but, *same}))
+        settings = entry.settings
+        obvious = {"test"} if settings["test"] == settings["train"] else set()
+        obvious |= set() if settings["delay_ms"] else {"delay_ms"}
+        keys = {"train", *self._named} - {*but, *obvious}
+        return phrases(settings, (key for key in SETTINGS if key in keys))
 
     def overview(self) -> Results | None:
         """Every result in one list, if they are few and come from several studies."""
@@ -50,8 +53,11 @@ class Studies:
         return sorted(self.by_study, key=lambda name: name not in laid_out)
 
     def results(self, name: str) -> list[Results]:
-        asked = [Results(*one, self._named) for one in self._asked(self._layout.tables, name)]
-        if asked:
+        asked = [
+            Results(entries, replace(view, title=view.title or self._title(name)), self._named)
+            for entries, view in self._asked(self._layout.tables, name)
+        ]
+        if asked or any(name in view.study and not view.where for view in self._layout.tables):
             return asked
         entries = self.by_study[name]
         sizes = {key: len(values_of(entries, key)) for key in axes(entries)}
@@ -63,14 +69,12 @@ class Studies:
     def section(self, name: str) -> Section:
         asked = [plot(*one) for one in self._asked(self._layout.plots, name)]
         tables: list[Table] = [table for results in self.results(name) for table in results.tables()]
-        figures = filter(None, asked or self._usual_plots(name, plain=not self._asked(self._layout.tables, name)))
-        return Section(self._title(name), [*figures, *tables])
+        plain = not any(name in view.study for view in self._layout.tables)
+        usual = [] if asked else self._usual_plots(name, plain=plain)
+        return Section(self._title(name), [*filter(None, asked), *tables, *filter(None, usual)])
 
     def _title(self, name: str) -> str:
         return self._titles.get(name, name)
-
-    def _rank(self, entry: Entry) -> tuple[bool, float]:
-        return entry.settings["snr_db"] is not None, entry.heldout_wer
 
     def _asked(self, views: Sequence[View], name: str) -> list[tuple[list[Entry], View]]:
         """The views that belong under a study, each with its entries. One belongs under the first that it names."""
@@ -81,7 +85,7 @@ class Studies:
                 entries = [
                     entry for entry in self.entries if entry.settings["study"] in view.study and fits(entry, where)
                 ]
-                view = replace(view, title=view.title or self._title(name), where=where, against=against)
+                view = replace(view, where=where, against=against)
                 asked += [(entries, view)] * bool(entries)
         return asked
 
@@ -94,9 +98,8 @@ class Studies:
             keys = sorted(sizes, key=lambda key: -sizes[key])
             lines = keys.pop(1) if len(keys) > 1 and sizes[keys[1]] <= len(COLOURS) else None
             for x in keys:
-                title = f"Held-out WER against {' and '.join(_called(key) for key in (x, lines) if key)}"
                 crowded = bool(lines) or len(same) > len(COLOURS) // 2
-                yield plot(same, View((name,), title, x=x, panels=_panels(same) if crowded else None), lines=lines)
+                yield plot(same, View((name,), x=x, panels=_panels(same) if crowded else None), lines=lines)
                 lines = None
         if plain and len(entries) > 1:
             yield self._test_plot(name, entries)
@@ -112,7 +115,7 @@ class Studies:
         if max(sizes.values(), default=0) >= FEWEST_ON_A_CURVE:
             x = max(sizes, key=sizes.__getitem__)
             crowded = len(entries) > sizes[x] * len(COLOURS)
-            view = View((name,), f"Test WER against {_called(x)}", x=x, panels=_panels(entries, x) if crowded else None)
+            view = View((name,), x=x, panels=_panels(entries, x) if crowded else None)
             return plot(entries, view)
         if searched or len(entries) > MOST_LISTED:
             return None
@@ -122,7 +125,3 @@ class Studies:
 
 def _panels(entries: Sequence[Entry], *given: str) -> str | None:
     return max(axes(entries, given), key=lambda key: len(values_of(entries, key)), default=None)
-
-
-def _called(key: str) -> str:
-    return heading(key).partition(",")[0] if key in ("lambda", "snr_db") else key

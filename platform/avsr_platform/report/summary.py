@@ -1,15 +1,12 @@
 """The test results as plain text, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from avsr_platform.findings import Findings
 from avsr_platform.report.answer import answer
 from avsr_platform.report.parts import Cell, Table, titled
 from avsr_platform.report.studies import Studies
 from avsr_platform.report.wording import counted, span
-
-MOST_PRINTED = 60
-"""A table of more results than this is left to the report."""
 
 
 def summary(findings: Findings) -> str:
@@ -18,10 +15,10 @@ def summary(findings: Findings) -> str:
     overview = studies.overview()
     results = [overview] if overview else [one for name in studies.names() for one in studies.results(name)]
     tables = [one.table(tested=False) for one in results]
-    blocks = ["\n".join(_lines(table)) for table in tables]
-    if any(map(_is_grid, tables)):
-        blocks.append("Grids are of the test split. After ± is the wider side of the 95% interval.")
-    chosen = answer(studies)
+    blocks = ["\n".join(_lines(table, one.measure)) for table, one in zip(tables, results, strict=True)]
+    if any(table.grid and not table.folded for table in tables):
+        blocks.append("After ± is the wider side of the 95% interval.")
+    chosen = answer(findings, studies)
     lines = [f"{chosen.lead}: {chosen.system}"]
     for conditions, entry in chosen.scores:
         score = f"test WER {entry.wer:.1f}%, 95% interval {span(entry.interval or (0, 0))}"
@@ -30,28 +27,27 @@ def summary(findings: Findings) -> str:
     return "\n\n".join([*blocks, "\n".join(lines)])
 
 
-def _lines(table: Table) -> Iterator[str]:
-    yield titled(table.title, table.origin)
-    if len(table.records) > MOST_PRINTED:
+def _lines(table: Table, measure: str) -> Iterator[str]:
+    yield titled(table.title, table.origin) + f". {measure}" * table.grid
+    if table.folded:
         yield f"  {counted(len(table.records), 'result')}: see the report"
         return
-    rows = [table.header, *([_text(cell, brief=_is_grid(table)) for cell in row] for row in table.rows)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        texts = (
-            text.ljust(width) if index < table.labels else text.rjust(width)
-            for index, (text, width) in enumerate(zip(row, widths, strict=True))
-        )
-        yield ("  " + "  ".join(texts)).rstrip()
+    columns = []
+    for index, (heading, *cells) in enumerate(zip(map(Cell, table.header), *table.rows, strict=True)):
+        intervals = _padded([_interval(cell, brief=table.grid) for cell in cells], str.ljust)
+        texts = [heading.text, *(cell.text + interval for cell, interval in zip(cells, intervals, strict=True))]
+        columns.append(_padded(texts, str.ljust if index < table.labels else str.rjust))
+    for row in zip(*columns, strict=True):
+        yield ("  " + "  ".join(row)).rstrip()
 
 
-def _is_grid(table: Table) -> bool:
-    return len(table.records) > len(table.rows)
+def _padded(texts: Sequence[str], justify: Callable[[str, int], str]) -> list[str]:
+    width = max(map(len, texts))
+    return [justify(text, width) for text in texts]
 
 
-def _text(cell: Cell, *, brief: bool) -> str:
+def _interval(cell: Cell, *, brief: bool) -> str:
     if cell.interval is None:
-        return cell.text
+        return ""
     reach = max(abs(end - float(cell.text)) for end in cell.interval)
-    interval = f"±{reach:.1f}".ljust(5) if brief else f"({span(cell.interval)})".ljust(11)
-    return f"{cell.text} {interval}"
+    return f" ±{reach:.1f}" if brief else f" ({span(cell.interval)})"

@@ -11,11 +11,15 @@ from avsr_platform.comparison import SIGNIFICANCE, Comparison
 from avsr_platform.report.entries import BY_FOLD, Entry, axes, by_settings, fits, values_of
 from avsr_platform.report.layout import View
 from avsr_platform.report.parts import Cell, Table, joint_origin
-from avsr_platform.report.wording import NOTHING, heading, measured, phrase, phrases, shown
+from avsr_platform.report.wording import NOTHING, called, heading, measured, phrase, phrases, shown
 from avsr_platform.results import SETTINGS
 
-CONDITIONS = tuple(field.name for field in fields(Degradation))
+CONDITIONS = ("test", *(field.name for field in fields(Degradation)))
 """Systems are compared only under the same conditions."""
+MOST_SHOWN = 60
+"""A table of more results than this is folded in the page, and left out in the terminal."""
+MOST_LABELS = 2
+"""More columns than this, beside a grid, are joined into one."""
 MARKS = {"better": "*", "worse": "†", "": ""}
 KEY = f"* is better and † is worse than it by both the paired bootstrap and MAPSSWE (p < {SIGNIFICANCE:g})."
 
@@ -57,6 +61,7 @@ class Results:
     ) -> None:
         """`named` are the settings that the experiment sets or searches. With a `winner`, all are tested against it."""
         self._entries, self._view, self._winner = entries, view, winner
+        self.measure = measured("Test", view.value)
         self._name = view.name or view.study[0]
         self._across = [view.columns] if view.columns and values_of(entries, view.columns) else []
         self._down = axes(entries, self._across)
@@ -80,15 +85,19 @@ class Results:
         """Unless `tested`, it has no marks of significance, which are most of the work."""
         view, across, matches = self._view, self._across, self._matches if tested else {}
         keys = (self._down or ["train"]) if across else self._keys
+        joined = bool(across) and len(keys) > MOST_LABELS
         if across:
             header = [phrase(across[0], value).removeprefix("tested on ") for value in self._columns]
             rows = [
-                [*self._labels(same[0], keys), *(self._grid_cell(same, value, matches) for value in self._columns)]
+                [
+                    *([Cell(phrases(same[0].settings, keys))] if joined else self._labels(same[0], keys)),
+                    *(self._grid_cell(same, value, matches) for value in self._columns),
+                ]
                 for same in by_settings(self._entries, self._down).values()
             ]
         else:
             published = any(view.value in entry.published for entry in self._entries)
-            header = ["Held-out WER, %", measured("Test", view.value), *["Paper"] * published]
+            header = ["Held-out WER, %", self.measure, *["Paper"] * published]
             rows = [
                 [
                     *self._labels(entry, keys),
@@ -99,9 +108,9 @@ class Results:
                 for entry in self._entries
             ]
         records = [self._record(entry) for entry in self._entries]
-        header = [*map(heading, keys), *header]
-        origin = origin_of(self._entries)
-        return Table(self._name, view.title, header, rows, records, len(keys), self._caption(keys), origin)
+        labels = ["System"] if joined else [*map(heading, keys)]
+        about = self._caption(keys), origin_of(self._entries), len(records) > MOST_SHOWN
+        return Table(self._name, view.title, [*labels, *header], rows, records, len(labels), *about)
 
     @cached_property
     def _columns(self) -> list[Any]:
@@ -112,7 +121,7 @@ class Results:
         """The reference is never picked by its test score."""
         if self._view.value == "weight":
             return {}
-        matches = {}
+        matches: Matches = {}
         conditions = [] if self._winner else [key for key in self._down if key in CONDITIONS]
         for value in self._columns:
             column = [entry for entry in self._entries if fits(entry, dict.fromkeys(self._across, value))]
@@ -168,13 +177,14 @@ class Results:
             sentences.append(f"{heading(view.value)}, {split}, with 95% intervals.")
             sentences += ["Each column is what was tested on."] * (self._across == ["test"])
             if searched := [key for key in SETTINGS if any(key in entry.searched for entry in self._entries)]:
-                sentences.append(f"Chosen on held-out data: {', '.join(searched).replace('lambda', 'λ')}.")
+                sentences.append(f"Chosen on held-out data: {', '.join(map(called, searched))}.")
         if shared := phrases(self._shared, (key for key in self._shared if key not in {*keys, *self._across})):
             sentences.append(f"Throughout: {shared}.")
         if self._winner and self._matches:
             sentences.append(f"Bold is the system chosen; {KEY}")
         elif self._matches:
-            reference = phrases(view.against, view.against) or "the best on held-out data"
+            reference = f"the reference ({phrases(view.against, view.against)})"
+            reference = reference if view.against else "the best on held-out data"
             scope = " in its column" * bool(self._across)
             scope += " under the same conditions" * any(key in CONDITIONS for key in self._down)
             sentences.append(f"Bold is {reference}{scope}; {KEY}")

@@ -9,12 +9,24 @@ HEADINGS = {
     **{"lambda": "λ", "snr_db": "SNR, dB", "delay_ms": "Delay, ms", "train": "Trained on", "test": "Tested on"},
 }
 """Any other name heads its column as it is."""
-_PHRASES = {"snr_db": "{} dB", "delay_ms": "{} ms late", "train": "{}", "test": "tested on {}", "noise": "{} noise"}
+_PHRASES = {
+    **dict.fromkeys(("train", "fusion", "features"), "{}"),
+    **{"test": "tested on {}", "lambda": "λ = {}", "snr_db": "{} dB", "delay_ms": "{} ms late", "noise": "{} noise"},
+}
+_SPECIAL: dict[tuple[str, Any], str] = {
+    **{("equalise", True): "equalised", ("equalise", False): "not equalised"},
+    **{("snr_db", "clean"): "clean sound", ("delay_ms", 0): "no delay"},
+}
 _FUSIONS = {"streams": "multi-stream", "concat": "concatenated", "hilda": "HiLDA"}
 
 
 def heading(key: str) -> str:
     return HEADINGS.get(key, key[0].upper() + key[1:].replace("_", " "))
+
+
+def called(key: str) -> str:
+    """A setting's name within a sentence."""
+    return {"lambda": "λ", "snr_db": "SNR", "delay_ms": "delay"}.get(key, key)
 
 
 def measured(split: str, measure: str) -> str:
@@ -35,11 +47,7 @@ def shown(key: str, value: Any) -> str:
 
 def phrase(key: str, value: Any) -> str:
     """A setting that explains itself, such as `P = 20` or `5 dB`."""
-    if key == "equalise" and isinstance(value, bool):
-        return "equalised" if value else "not equalised"
-    if key == "fusion" or (key == "snr_db" and isinstance(value, str)):
-        return shown(key, value)
-    return _PHRASES.get(key, f"{'λ' if key == 'lambda' else key} = {{}}").format(shown(key, value))
+    return _SPECIAL.get((key, value)) or _PHRASES.get(key, f"{key} = {{}}").format(shown(key, value))
 
 
 def phrases(settings: Mapping[str, Any], keys: Iterable[str]) -> str:

@@ -34,6 +34,7 @@ TRACKED = {
 YARDSTICK = {"frontal": ("eye_left", "eye_right"), "right": ("nose", "chin")}
 MIN_YARDSTICK = 8  # pixels
 MAX_ROWS = 20_000
+UNMARKED = {"", "nan", "na", "n/a"}
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def _annotation(row: Mapping[str, str], where: str, folder: str) -> Annotation:
     points = {
         name: complex(_number(row, f"{name}_x", where), _number(row, f"{name}_y", where))
         for name in POINTS[kind]
-        if row[f"{name}_x"] or row[f"{name}_y"] or name in YARDSTICK[kind]
+        if {row[f"{name}_x"].lower(), row[f"{name}_y"].lower()} - UNMARKED or name in YARDSTICK[kind]
     }
     annotation = Annotation(where, absolute(row["file"].replace("\\", "/"), folder), int(frame), view, points)
     if annotation.yardstick < MIN_YARDSTICK:

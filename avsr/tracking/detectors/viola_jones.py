@@ -30,6 +30,7 @@ SEARCHES = {"frontal": (MIDDLE, CLOSE, FAR, FARTHEST), "right": (CLOSE, MIDDLE, 
 SCALE_STEP = {"frontal": 1.15, "right": 1.1}  # the profile cascade is the fussier about size
 MIN_HITS = 2  # overlapping windows that make a face
 CERTAIN_HITS, CERTAIN = 6, 0.5  # those that leave no doubt, and their score
+MAX_GAIN = 8  # beyond it, a stretch shows only noise
 EYE_WINDOW = 40  # the side of the search for an eye, in a face 96 pixels wide
 
 
@@ -60,7 +61,7 @@ def _search(image: Pixels, view: str, searches: Sequence[tuple[int, float, int]]
     found: list[tuple[int, complex, float]] = []
     for side, margin, largest in searches:
         patch = whole_picture(image, side, margin)
-        pixels = patch.grey(image)
+        pixels = _stretched(patch.grey(image))
         with CASCADES[view].borrow() as cascade:
             # OpenCV's profile cascade knows only faces that look to the picture's left.
             boxes, counts = cascade.detectMultiScale2(
@@ -80,6 +81,13 @@ def _search(image: Pixels, view: str, searches: Sequence[tuple[int, float, int]]
         if all(abs(centre - other) > size / 2 for _, other, size in faces):
             faces.append((hits, centre, span))
     return faces
+
+
+def _stretched(grey: Pixels) -> Pixels:
+    """With more contrast, since OpenCV skips any window whose standard deviation is under 10 grey levels."""
+    darkest, brightest = int(grey.min()), int(grey.max())
+    gain = 255 / max(brightest - darkest, 255 / MAX_GAIN)
+    return np.asarray(cv2.convertScaleAbs(grey, alpha=gain, beta=-gain * darkest), np.uint8)
 
 
 # The fractions below are the usual proportions of a face in each cascade's box.
@@ -104,7 +112,7 @@ def _frontal_points(image: Pixels, centre: complex, width: float) -> dict[str, c
 def _eye(image: Pixels, name: str, guess: complex, face_width: float) -> complex:
     patch = Patch.around(guess, face_width / 96, (EYE_WINDOW, EYE_WINDOW))
     with CASCADES[name].borrow() as cascade:
-        boxes = cascade.detectMultiScale(patch.grey(image), 1.1, 0, maxSize=(30, 30))
+        boxes = cascade.detectMultiScale(_stretched(patch.grey(image)), 1.1, 0, maxSize=(30, 30))
     if len(boxes) == 0:
         return dark_spot(image, guess, 0.4 * face_width, spread=5)
     x, y, width, height = np.mean(boxes, axis=0)

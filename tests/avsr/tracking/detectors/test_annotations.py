@@ -21,6 +21,7 @@ def read(folder, text):
     "text",
     [
         HEADER + "a/b.png,right,,10.5,20,10,60,,\n",
+        HEADER + "a/b.png,right,0.0,10.5,20,10,60,NaN,NA\n",
         "\ufeffSide view\n\nFile;View;Nose X;Nose Y;chin.x;chin.y;notes\r\na\\b.png; Right ;10,5;20;10;60;\r\n;;",
         "view\tchin_y\tchin_x\tnose_y\tnose_x\tfile\nright\t60\t10\t20\t10.5\ta/b.png",
     ],

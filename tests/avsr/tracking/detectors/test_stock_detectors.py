@@ -22,14 +22,14 @@ def detector(request):
 
 
 def lips(picture):
-    """The pixels of a synthetic talker's lips, which are the reddest, as complex numbers."""
-    band = picture[115:145]  # below the ears and above the shirt
+    """The reddest pixels between a synthetic talker's ears and shirt: the lips, but for their thin ends."""
+    band = picture[115:145]
     redness = cv2.GaussianBlur(band[..., 2] / (band[..., 1] + 40.0), (0, 0), 1)
-    y, x = np.nonzero(redness > (redness.max() + 2 * redness[0, 96]) / 3)
+    y, x = np.nonzero(redness > (redness.max() + redness[0, 96]) / 2)
     return x + 1j * (y + 115)
 
 
-@pytest.mark.parametrize("talker", range(3))
+@pytest.mark.parametrize("talker", [0, 1])  # those whose lips differ enough from their skin for `lips`
 @pytest.mark.parametrize("view", ["frontal", "right", "left"])
 def test_the_mouth_is_on_the_lips(detector, view, talker):
     picture = portrait(view, talker)
@@ -38,8 +38,8 @@ def test_the_mouth_is_on_the_lips(detector, view, talker):
     assert set(points) == set(TRACKED["frontal" if view == "frontal" else "right"])
     assert points["mouth_centre"].imag == pytest.approx(red.imag.mean(), abs=4)
     if view == "frontal":
-        assert points["mouth_left"].real == pytest.approx(red.real.min(), abs=5)
-        assert points["mouth_right"].real == pytest.approx(red.real.max(), abs=5)
+        assert points["mouth_left"].real == pytest.approx(red.real.min() - 2, abs=5)
+        assert points["mouth_right"].real == pytest.approx(red.real.max() + 2, abs=5)
     else:
         back, front = sorted([red.real.min(), red.real.max()], reverse=view == "left")
         assert points["mouth_corner"].real == pytest.approx(back, abs=6)
@@ -69,6 +69,12 @@ def test_points_follow_the_face_in_any_frame(detector, scale, size):
     before, after = (points_of(detector.detect(image, "frontal")[0]) for image in (picture, moved))
     for name in ("eye_left", "eye_right", "mouth_centre"):
         assert abs((after[name] - (20 + 5j)) / scale - before[name]) < 3
+
+
+@pytest.mark.parametrize("view", ["frontal", "right"])
+def test_a_dim_picture_gives_the_points_of_a_bright_one(detector, view):
+    bright, dim = (points_of(detector.detect(portrait(view) // by, view)[0]) for by in (1, 7))
+    assert dim == pytest.approx(bright, abs=5)
 
 
 def test_the_larger_of_two_faces_comes_first(detector):

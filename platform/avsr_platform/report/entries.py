@@ -1,7 +1,7 @@
 """A sweep's results gathered by cell, and the settings that tell them apart."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,6 +52,8 @@ class Entry(Point):
 
     result: Result
     run_id: str
+    typed: Set[str]
+    """The settings that its study sets."""
     searched: tuple[str, ...]
     heldout_wer: float
     """Of what was chosen."""
@@ -90,7 +92,8 @@ def gather(findings: Findings) -> list[Entry]:
     figures = [(as_shown(one.settings, findings.views), one.measures) for one in findings.experiment.report.published]
 
     def point(result: Result) -> Point:
-        settings = {**result.settings, "study": result.place["study"], "cell": result.place["cell"]}
+        settings = {key: result.settings.get(key) for key in SETTINGS}
+        settings |= {key: result.place[key] for key in ("study", "cell")}
         if settings["snr_db"] is None and _hears(settings["test"], findings.views):
             settings["snr_db"] = CLEAN
         interval = result.scores["ci_low"], result.scores["ci_high"]
@@ -101,6 +104,7 @@ def gather(findings: Findings) -> list[Entry]:
         heldout = [result for result in results if result.place["split"] == "heldout"]
         test = tests.pop(WHOLE)
         searched = tuple(filter(None, test.place["searched"].split(",")))
+        typed = {key for one in findings.experiment.studies if one.name == test.place["study"] for key in one.settings}
         whole, folds = point(test), {name: point(result) for name, result in tests.items()}
         settings = dict(whole.settings)
         settings |= {key: BY_FOLD for fold in folds.values() for key in SETTINGS if fold.settings[key] != settings[key]}
@@ -122,7 +126,7 @@ def gather(findings: Findings) -> list[Entry]:
                 published.setdefault(name, round(100 - published[other], 6))
         chosen = _pooled_wer([result for result in heldout if result.place["chosen"]])
         figure = whole.wer, whole.interval, whole.link, False
-        return Entry(settings, *figure, test, runs[id(test)], searched, chosen, trials, folds, published)
+        return Entry(settings, *figure, test, runs[id(test)], typed, searched, chosen, trials, folds, published)
 
     return [entry(results) for results in grouped(findings.results, lambda result: result.place["cell"]).values()]
 
@@ -149,10 +153,11 @@ def values_of(points: Iterable[Point], key: str) -> list[Any]:
 
 
 def axes(entries: Sequence[Entry], given: Sequence[str] = ()) -> list[str]:
-    """The settings that it takes, beside `given`, to tell the entries apart. What was searched comes last."""
+    """The settings that it takes, beside `given`, to tell the entries apart: if possible, those that a study sets."""
+    typed = {"train", "test"}.union(*(entry.typed for entry in entries))
     searched = {key for entry in entries for key in entry.searched}
     keys, count = list(given), len(by_settings(entries, given))
-    for key in sorted([*SETTINGS, "study", "cell"], key=lambda key: (key == "cell", key in searched)):
+    for key in sorted([*SETTINGS, "study", "cell"], key=lambda key: (key == "cell", key in searched, key not in typed)):
         if count < len(entries) and (finer := len(by_settings(entries, [*keys, key]))) > count:
             keys, count = [*keys, key], finer
     return keys[len(given) :]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 
 import jinja2
@@ -47,17 +48,8 @@ def report_files(findings: Findings) -> dict[str, bytes]:
         exports = {f"{name}.csv": as_csv(table), f"{name}.tex": as_latex(table)}
         files |= {f"tables/{file}": content for file, content in exports.items()}
         downloads[id(table)] = {file: data_address("text/plain", content) for file, content in exports.items()}
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(ASSETS),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
-    environment.filters |= {"span": span, "downloads": lambda table: downloads[id(table)]}
-    environment.tests |= {"table": lambda part: isinstance(part, Table), "figure": lambda p: isinstance(p, Figure)}
-    page = environment.get_template("report.html.jinja").render(
+    page = _template().render(
+        downloads=lambda table: downloads[id(table)],
         findings=findings,
         answer=answer(findings, studies),
         notation=" ".join(_notation(findings, studies)),
@@ -67,6 +59,22 @@ def report_files(findings: Findings) -> dict[str, bytes]:
         plotly=get_plotlyjs(),
     )
     return {PAGE: page.encode(), **files}
+
+
+@cache
+def _template() -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(ASSETS),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
+    environment.filters["span"] = span
+    environment.tests["table"] = lambda part: isinstance(part, Table)
+    environment.tests["figure"] = lambda part: isinstance(part, Figure)
+    return environment.get_template("report.html.jinja")
 
 
 def _named_tables(sections: Sequence[Section]) -> Iterator[tuple[str, Table]]:

@@ -28,8 +28,7 @@ class Studies:
         self.foremost = (self.winners or [min(self.entries, key=lambda entry: (entry.hears, entry.heldout_wer))])[0]
         """The result that is looked into: the winner, or else the best on held-out data, a lipreader if possible."""
         studies = findings.experiment.studies
-        self._named = {key for study in studies for key in (*study.settings, *study.search)}
-        self._named |= {key for entry in self.entries for key in entry.searched}
+        self._named = {key for entry in self.entries for key in (*entry.typed, *entry.searched)}
         self._titles = {study.name: study.title for study in reversed(studies) if study.title}
 
     def describe(self, entry: Entry, *, but: Sequence[str] = ()) -> str:

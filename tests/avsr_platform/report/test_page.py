@@ -1,8 +1,14 @@
+import random
 from html import unescape
 
+import pyarrow.compute as pc
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from avsr_platform.experiments.file import BUILT_IN, read_experiment
+from avsr_platform.experiments.file import BUILT_IN, make_experiment, read_experiment
+from avsr_platform.experiments.keys import SETTINGS
+from avsr_platform.report.layout import MEASURES
 from avsr_platform.report.page import report_files
 from avsr_platform.report.summary import summary
 from tests.support.findings import experiment_from, made_up_findings, plots, records
@@ -186,3 +192,44 @@ def test_names_and_transcripts_stay_text_in_a_browser(hostile, tmp_path, open_re
     with page.expect_download() as download:
         page.get_by_text("speakers.csv").click()
     assert download.value.path().read_bytes() == hostile["tables/speakers.csv"]
+
+
+CHOICES = {
+    "train": ["A", "F", "A&F", "F&R", "A&F&R", "F50+R50"],
+    "fusion": ["streams", "concat"],
+    "snr_db": ["clean", 0, 10],
+    "delay_ms": [0, 80],
+    "P": [10, 20, 30],
+    "features": ["dct", "shape"],
+    "equalise": [False, True],
+}
+NAMES = st.sampled_from([*CHOICES, "test", "weights", "lambda", "noise"])
+
+
+@st.composite
+def experiments(draw):
+    def study():
+        keys = draw(st.lists(st.sampled_from(list(CHOICES)), unique=True, max_size=4))
+        values = {key: draw(st.lists(st.sampled_from(CHOICES[key]), min_size=1, max_size=3)) for key in keys}
+        searched = [key for key in keys if SETTINGS[key].searchable and draw(st.booleans())]
+        search = {"weights": {"step": 0.5}} | {key: values.pop(key) for key in searched}
+        return {"name": draw(st.sampled_from("ab")), **values, "search": search}
+
+    table = st.fixed_dictionaries({}, optional={"columns": NAMES, "value": st.sampled_from(list(MEASURES))})
+    plot = st.fixed_dictionaries({"x": NAMES}, optional={"panels": NAMES})
+    return {
+        "protocol": draw(st.sampled_from(["manifest", "speaker-dependent"])),
+        "study": [study() for _ in range(draw(st.integers(1, 2)))],
+        "report": draw(st.fixed_dictionaries({}, optional={"table": table, "plot": plot})),
+    }
+
+
+@given(experiments())
+def test_any_experiment_and_layout_show_every_test_result(typed):
+    draws = random.Random(0)
+    findings = made_up_findings(make_experiment("any", typed), lambda _: draws.randrange(60), utterances=2)
+    files = report_files(findings)
+    rows = [row for name, content in files.items() if name.endswith(".csv") for row in records(content)]
+    wanted = findings.table.filter((pc.field("split") == "test") & (pc.field("fold") == ""))["run_id"].to_pylist()
+    assert {row["run_id"] for row in rows if "heldout_wer" in row} == set(wanted)
+    assert "test WER" in summary(findings)

@@ -153,14 +153,18 @@ def values_of(points: Iterable[Point], key: str) -> list[Any]:
 
 
 def axes(entries: Sequence[Entry], given: Sequence[str] = ()) -> list[str]:
-    """The settings that it takes, beside `given`, to tell the entries apart: if possible, those that a study sets."""
-    typed = {"train", "test"}.union(*(entry.typed for entry in entries))
+    """The settings that tell apart the rows or lines, when those `given` make the columns, panels or x axis."""
     searched = {key for entry in entries for key in entry.searched}
-    keys, count = list(given), len(by_settings(entries, given))
-    for key in sorted([*SETTINGS, "study", "cell"], key=lambda key: (key == "cell", key in searched, key not in typed)):
-        if count < len(entries) and (finer := len(by_settings(entries, [*keys, key]))) > count:
+    typed = {"train"}.union(*(entry.typed for entry in entries)) - {*searched, *given}
+    keys: list[str] = []
+    for key in SETTINGS:
+        if key in typed and any(len(values_of(same, key)) > 1 for same in by_settings(entries, keys).values()):
+            keys.append(key)
+    count = len(by_settings(entries, [*given, *keys]))
+    for key in sorted([*SETTINGS, "study", "cell"], key=lambda key: (key == "cell", key in searched)):
+        if count < len(entries) and (finer := len(by_settings(entries, [*given, *keys, key]))) > count:
             keys, count = [*keys, key], finer
-    return keys[len(given) :]
+    return keys
 
 
 def _hears(test: str, views: Views) -> bool:

@@ -60,7 +60,8 @@ def _worst(findings: Findings, entry: Entry, caption: str, origin: str) -> Itera
     errors, rows = entry.result.errors.utterance_errors, entry.result.utterances
     worst = [index for index in np.argsort(-errors, kind="stable")[:SHOWN] if errors[index]]
     test = parse_composition(entry.settings["test"], findings.views.names)
-    streams = dict.fromkeys(findings.views.mirrors.get(stream, stream) for stream in test.streams)
+    seen = [camera] if (camera := entry.settings.get("camera")) else test.streams
+    streams = dict.fromkeys(findings.views.mirrors.get(stream, stream) for stream in seen)
     drawn = draw_strips(findings, [(rows[index].id, stream) for index in worst for stream in streams])
     strips = [
         Strip(

@@ -227,7 +227,7 @@ def _caption(entries: Sequence[Entry], view: View, heldout: bool, lines: str | N
     if heldout and searched:
         sentences.append(f"Each point is the best over {', '.join(map(called, searched))}.")
     if view.where:
-        sentences.append(f"Throughout: {phrases(view.where, view.where)}.")
+        sentences.append(f"Only results with: {phrases(view.where, view.where)}.")
     if diamonds:
         sentences.append("Diamonds are the paper's test results, from a different corpus.")
     return " ".join(filter(None, sentences))

@@ -8,7 +8,7 @@ from avsr_platform.report.entries import Entry, as_shown, axes, fits, gather, gr
 from avsr_platform.report.layout import View
 from avsr_platform.report.parts import Figure, Section, Table
 from avsr_platform.report.plots import COLOURS, dot_plot, plot
-from avsr_platform.report.tables import Results, origin_of
+from avsr_platform.report.tables import CONDITIONS, Results, origin_of
 from avsr_platform.report.wording import phrases
 from avsr_platform.results import SETTINGS
 
@@ -27,15 +27,14 @@ class Studies:
         """One for each SNR. With folds there is none."""
         self.foremost = (self.winners or [min(self.entries, key=lambda entry: (entry.hears, entry.heldout_wer))])[0]
         """The result that is looked into: the winner, or else the best on held-out data, a lipreader if possible."""
-        studies = findings.experiment.studies
         self._named = {key for entry in self.entries for key in (*entry.typed, *entry.searched)}
-        self._titles = {study.name: study.title for study in reversed(studies) if study.title}
+        self._titles = {study.name: study.title for study in reversed(findings.experiment.studies) if study.title}
 
     def describe(self, entry: Entry, *, but: Sequence[str] = ()) -> str:
         """The system, by the settings that the experiment names."""
         settings = entry.settings
         obvious = {"test"} if settings["test"] == settings["train"] else set()
-        obvious |= set() if settings["delay_ms"] else {"delay_ms"}
+        obvious |= {key for key in CONDITIONS if key != "snr_db" and not settings[key]}
         keys = {"train", *self._named} - {*but, *obvious}
         return phrases(settings, (key for key in SETTINGS if key in keys))
 

@@ -14,7 +14,7 @@ from avsr_platform.report.parts import Cell, Table, joint_origin
 from avsr_platform.report.wording import NOTHING, called, heading, measured, phrase, phrases, shown
 from avsr_platform.results import SETTINGS
 
-CONDITIONS = ("test", *(field.name for field in fields(Degradation)))
+CONDITIONS = tuple(field.name for field in fields(Degradation))
 """Systems are compared only under the same conditions."""
 MOST_SHOWN = 60
 """A table of more results than this is folded in the page, and left out in the terminal."""
@@ -65,6 +65,8 @@ class Results:
         self._name = view.name or view.study[0]
         self._across = [view.columns] if view.columns and values_of(entries, view.columns) else []
         self._down = axes(entries, self._across)
+        self._conditions = [key for key in CONDITIONS if key not in self._across and len(values_of(entries, key)) > 1]
+        self._conditions += ["test"] * ("test" in self._down)
         varying = {key for key in named if len(values_of(entries, key)) > 1}
         searched = {key for entry in entries for key in entry.searched}
         wanted = {*self._across, *self._down, *searched, *varying, "train", "test"}
@@ -122,10 +124,9 @@ class Results:
         if self._view.value == "weight":
             return {}
         matches: Matches = {}
-        conditions = [] if self._winner else [key for key in self._down if key in CONDITIONS]
         for value in self._columns:
             column = [entry for entry in self._entries if fits(entry, dict.fromkeys(self._across, value))]
-            for rivals in by_settings(column, conditions).values():
+            for rivals in by_settings(column, [] if self._winner else self._conditions).values():
                 named = (entry for entry in rivals if self._view.against.items() <= entry.settings.items())
                 reference = self._winner or min(named, key=lambda entry: entry.heldout_wer, default=None)
                 if reference and len(rivals) > 1:
@@ -179,14 +180,14 @@ class Results:
             if searched := [key for key in SETTINGS if any(key in entry.searched for entry in self._entries)]:
                 sentences.append(f"Chosen on held-out data: {', '.join(map(called, searched))}.")
         if shared := phrases(self._shared, (key for key in self._shared if key not in {*keys, *self._across})):
-            sentences.append(f"Throughout: {shared}.")
+            sentences.append(f"Where they apply: {shared}.")
         if self._winner and self._matches:
             sentences.append(f"Bold is the system chosen; {KEY}")
         elif self._matches:
             reference = f"the reference ({phrases(view.against, view.against)})"
             reference = reference if view.against else "the best on held-out data"
             scope = " in its column" * bool(self._across)
-            scope += " under the same conditions" * any(key in CONDITIONS for key in self._down)
+            scope += " under the same conditions" * bool(self._conditions)
             sentences.append(f"Bold is {reference}{scope}; {KEY}")
         if any(view.value in entry.published for entry in self._entries):
             sentences.append("The paper's figures are from a different corpus.")
@@ -194,7 +195,7 @@ class Results:
 
     def _tests(self) -> Table | None:
         rows, records = [], []
-        keys = [key for key in self._keys if key in self._down] or self._keys
+        keys = [key for key in self._keys if key in (*self._down, *self._conditions)] or self._keys
         for (entry, column), match in self._matches.items():
             if entry is match.reference:
                 continue

@@ -6,7 +6,8 @@ from typing import Any
 NOTHING = "–"
 HEADINGS = {
     **{"wer": "WER, %", "accuracy": "Word accuracy, %", "weight": "First stream's weight"},
-    **{"lambda": "λ", "snr_db": "SNR, dB", "delay_ms": "Delay, ms", "train": "Trained on", "test": "Tested on"},
+    **{"train": "Trained on", "test": "Tested on", "lambda": "λ"},
+    **{"snr_db": "SNR, dB", "snr_swing": "SNR swing, dB", "delay_ms": "Delay, ms"},
 }
 """Any other name heads its column as it is."""
 _PHRASES = {

@@ -76,6 +76,17 @@ def test_systems_are_compared_only_in_the_same_noise(tmp_path):
     }
 
 
+def test_a_result_that_the_columns_make_no_difference_to_has_its_own_row_and_line(tmp_path):
+    typed = 'train = ["A", "F"]\nsnr_db = [0, 5, 10]\n[report]\ntable = { columns = "snr_db" }\nplot = { x = "snr_db" }'
+    findings = made_up_findings(experiment_from(tmp_path, typed), lambda row: 100 * (row["train"] == "F"))
+    assert [line.split() for line in summary(findings).splitlines()[2:4]] == [
+        ["A", *["0.0", "±0.0"] * 3],
+        ["F", *["100.0", "±0.0"] * 3],
+    ]
+    (panel,) = plots(report_files(findings)["report.html"])["Test WER against SNR"]
+    assert [(trace["name"], trace["y"]) for trace in panel["data"]] == [("A", [0] * 3), ("F", [100] * 3)]
+
+
 def test_what_was_searched_is_drawn_from_held_out_data(tmp_path):
     experiment = experiment_from(tmp_path, 'train = "F"\nsearch = { P = [10, 20, 30], J = [1, 2], penalty = [0, 5] }')
 

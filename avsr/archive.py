@@ -15,7 +15,7 @@ from avsr.errors import AvsrError
 T = TypeVar("T")
 
 FORMAT = 1
-"""Renaming or removing a field of a stored class needs a new number and a migration; a field with a default does not."""
+"""Renaming or removing a stored class's field needs a new number and a migration; adding one with a default doesn't."""
 
 
 def pack(value: object) -> bytes:

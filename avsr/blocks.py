@@ -6,12 +6,14 @@ Blocks are cut by the corpus alone and summed in order, so results do not depend
 import operator
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from itertools import chain
 from typing import Generic, TypeVar
 
 Block = TypeVar("Block")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -26,6 +28,10 @@ class Blocks(ABC, Generic[Block]):
     @abstractmethod
     def results(self, function: Callable[[Block], Result]) -> Iterator[Result]:
         """Each block's result, in order."""
+
+    @abstractmethod
+    def gathered(self: "Blocks[list[Item]]", functions: Sequence[Callable[[list[Item]], Result]]) -> list[Result]:
+        """Each function's result on the items of all blocks together, for work that cannot be done block by block."""
 
     def total(self, function: Callable[[Block], Result]) -> Result:
         return reduce(operator.add, self.results(function))
@@ -42,3 +48,7 @@ class LocalBlocks(Blocks[Block]):
 
     def results(self, function: Callable[[Block], Result]) -> Iterator[Result]:
         return _THREADS.map(function, self._blocks)
+
+    def gathered(self: "LocalBlocks[list[Item]]", functions: Sequence[Callable[[list[Item]], Result]]) -> list[Result]:
+        items = list(chain.from_iterable(self._blocks))
+        return list(_THREADS.map(lambda function: function(items), functions))

@@ -1,11 +1,11 @@
 """From an utterance's recordings to the frames that a model's streams score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from avsr.arrays import Floats, Ints
+from avsr.arrays import Array, Floats, Ints
 from avsr.errors import AvsrError
 from avsr.features.affine import Affine
 from avsr.features.shape import ShapeModel
@@ -81,7 +81,7 @@ class StreamFeatures:
     def presence(self, recording: Recording, times: Floats) -> Floats:
         """(times,) the recording's confidence, and zero more than a frame beyond its ends."""
         inside = (times >= recording.times[0] - 1 / self.rate) & (times <= recording.times[-1] + 1 / self.rate)
-        return np.interp(times, recording.times, recording.confidence) * inside
+        return np.where(inside, np.interp(times, recording.times, recording.confidence), 0)
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,29 @@ class Channel:
     inputs: tuple[StreamFeatures, ...]
     projection: Affine | None = None
     """HiLDA over several views, or the regression of one view to another."""
+    turns: "tuple[tuple[float, Channel], ...]" = ()
+    """For a channel of one view: the yaw of each other view that the head may turn to, and its channel."""
 
     def __call__(self, take: Take, times: Floats) -> tuple[Floats, Floats]:
         """(times, dims) features and (times,) presence. An input that is absent reads as zeros, its mean."""
+        recording = take.recordings.get(self.inputs[0].stream)
+        if not self.turns or recording is None or recording.yaw is None:
+            return self._steady(take, times)
+        frames, presence = self._during(recording, ~np.isin(recording.yaw, [yaw for yaw, _ in self.turns]), times)
+        for yaw, channel in self.turns:
+            if (turned := recording.yaw == yaw).any():
+                other, seen = channel._during(recording, turned, times)
+                frames, presence = np.where((seen > presence)[:, None], other, frames), np.maximum(seen, presence)
+        return frames, presence
+
+    def _during(self, recording: Recording, frames: Array, times: Floats) -> tuple[Floats, Floats]:
+        """With the recording's other frames blank, so that no window mixes two views."""
+        part = replace(
+            recording, features=recording.features * frames[:, None], confidence=recording.confidence * frames
+        )
+        return self._steady(Take({self.inputs[0].stream: part}), times)
+
+    def _steady(self, take: Take, times: Floats) -> tuple[Floats, Floats]:
         parts, presence = [], np.zeros(len(times))
         for features in self.inputs:
             if recording := take.recordings.get(features.stream):

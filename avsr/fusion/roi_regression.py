@@ -77,4 +77,5 @@ def _gram(source: str, target: str, share: float, takes: list[Take]) -> Gram:
 
 
 def _pictures(values: Floats) -> Pixels:
-    return np.clip(values * WHITE + 0.5, 0, WHITE).astype(np.uint8).reshape(*values.shape[:-1], ROI_SIZE, ROI_SIZE)
+    pixels = np.asarray(np.clip(values * WHITE + 0.5, 0, WHITE), np.uint8)
+    return pixels.reshape(*values.shape[:-1], ROI_SIZE, ROI_SIZE)

@@ -40,6 +40,9 @@ class Batch:
         features = np.concatenate(utterances).astype(np.float32)
         return cls(features, np.cumsum([0, *map(len, utterances)]), np.ones((len(features), streams), np.float32))
 
+    def utterances(self) -> list[Floats]:
+        return np.split(self.features, self.bounds[1:-1])
+
     def __len__(self) -> int:
         return len(self.bounds) - 1
 

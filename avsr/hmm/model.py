@@ -14,6 +14,8 @@ EXIT = -1
 """The target of an arc that leaves its unit."""
 SILENCE_TRANSITIONS = np.array([[0.8, 0.15, 0.05, 0], [0, 0.9, 0.1, 0], [0.05, 0, 0.8, 0.15]])
 """Three states, with skips between the first and the last, as in HTK."""
+SILENCE_STATES = len(SILENCE_TRANSITIONS)
+"""They have the last densities."""
 FIRST_SELF_LOOP = 0.6
 
 
@@ -90,7 +92,7 @@ def chain(densities: Ints) -> Unit:
 
 def word_topology(words: Mapping[str, Ints]) -> Topology:
     """Left-to-right words over the given densities, with `sil`, and `sp` tied to its centre, on three further ones."""
-    silence = max(int(densities.max()) for densities in words.values()) + 1 + np.arange(3)
+    silence = max(int(densities.max()) for densities in words.values()) + 1 + np.arange(SILENCE_STATES)
     units = {word: chain(densities) for word, densities in words.items()}
     return Topology.of(units | {SILENCE: Unit(silence[:, None], SILENCE_TRANSITIONS), PAUSE: chain(silence[1:2])})
 

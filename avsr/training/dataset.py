@@ -12,13 +12,22 @@ from avsr.recording import Source
 
 
 class Dataset(Protocol):
-    sources: Mapping[str, Source]
-    rates: Mapping[str, float]
-    """Each stream's usual frames per second."""
-    grammar: Grammar
-    vocabulary: tuple[str, ...]
-    """The words of the grammar and of the training transcripts."""
-    lexicon: Lexicon
+    @property
+    def sources(self) -> Mapping[str, Source]: ...
+
+    @property
+    def rates(self) -> Mapping[str, float]:
+        """Each stream's usual frames per second."""
+
+    @property
+    def grammar(self) -> Grammar: ...
+
+    @property
+    def vocabulary(self) -> tuple[str, ...]:
+        """The words of the grammar and of the training transcripts."""
+
+    @property
+    def lexicon(self) -> Lexicon: ...
 
     def ids(self, split: str) -> Sequence[str]: ...
 

@@ -1,25 +1,31 @@
 """The stages that test trained systems. No transcript of a tested utterance is looked at."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from typing import NamedTuple
 
-from avsr.arrays import Array
+import numpy as np
+
+from avsr.adapting import ADAPTATION_PASSES, TalkerStatistics, Transforms, adapted, talker_statistics
 from avsr.blocks import Blocks
-from avsr.channels import Take
+from avsr.channels import Framing, Take
 from avsr.decoder import Decoder
-from avsr.features.noise import WHITE, Noise, babble, recorded
+from avsr.fusion.reliability import Evidence, Reliability, fit_coefficients
 from avsr.fusion.roi_regression import RoiPictures, roi_regression
 from avsr.hmm.emissions import Batch
 from avsr.recognizer import Recognizer
-from avsr.training.degradation import degrade
+from avsr.training.degradation import degrade, vary
 from avsr.training.projections import extras
-from avsr.training.settings import Condition, Decoding, Degradation, Features, System
+from avsr.training.settings import Condition, Decoding, Degradation, Features, System, is_sound
 from avsr.training.stages import Shelf, kept, stage
 from avsr.training.trainer import Trainer
 
-BABBLE_POOL = 48
-"""How many training utterances babble is drawn from."""
+EVIDENCE_UTTERANCES = 80
+EVIDENCE_COPIES = 4
+EVIDENCE_FRAMES = 40
+"""Reliability is fitted on this many frames of speech from each noisy copy of that many held-out utterances."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class Outcome:
     """The training utterances that were too short to learn from."""
 
 
+class Spoken(NamedTuple):
+    batch: Batch
+    speakers: list[str]
+
+
 class Evaluator:
     def __init__(self, trainer: Trainer, shelf: Shelf) -> None:
         """`shelf` belongs to the tested splits as well as to the training data."""
@@ -38,15 +49,37 @@ class Evaluator:
     @stage
     def outcome(self, system: System, condition: Condition, split: str) -> Outcome:
         decoder = self._decoder(system, condition.decoding)
-        batches = self._batches(system, replace(condition, decoding=Decoding()), split)
-        found = batches.results(lambda batch: [hypothesis.text for hypothesis in decoder(batch)])
+        blocks = self._batches(system, replace(condition, decoding=Decoding()), split)
+        transforms: Transforms = {}
+        for _ in range(ADAPTATION_PASSES * condition.decoding.adapt):
+            transforms = blocks.total(partial(_statistics, decoder, transforms)).transforms(decoder)
+        found = blocks.results(partial(_hypotheses, decoder, transforms))
         return Outcome(tuple(chain.from_iterable(found)), self.trainer.model(system).too_short)
 
     @stage
-    def recognizer(self, system: System, decoding: Decoding) -> Recognizer:
-        framing = self.trainer.framing(system, system.train, "train")
+    def recognizer(self, system: System, condition: Condition) -> Recognizer:
+        channels = self.trainer.framing(system, system.train, "train", condition.ridge, condition.turns).options[0]
         too_short = self.trainer.model(system).too_short
-        return Recognizer(framing.options[0], system.rate, self._decoder(system, decoding), too_short=too_short)
+        return Recognizer(channels, system.rate, self._decoder(system, condition.decoding), too_short=too_short)
+
+    @stage
+    def reliability(self, system: System) -> Reliability:
+        """Fitted on held-out utterances in random noise. What the system makes of them clean stands for the truth."""
+        streams, sources = system.train.streams, self.data.sources
+        reliability = Reliability(system.rate, tuple(sources[stream].kind == "audio" for stream in streams))
+        takes = self.data.takes("heldout", streams, ("samples", *extras(system.features)))
+        ids = self.data.ids("heldout")
+        chosen = frozenset(ids[:: -(-len(ids) // EVIDENCE_UTTERANCES)])
+        framing, decoder = self.trainer.framing(system, system.train, "heldout"), self._decoder(system, Decoding())
+        noises = self.trainer.training_noises() if any(reliability.hears) else ()
+
+        def gather_evidence(block: list[Take]) -> list[Evidence]:
+            block = [take for take in block if take.id in chosen]
+            copies = [vary(noises, False, sources, copy, block) for copy in range(EVIDENCE_COPIES if noises else 1)]
+            return _evidence(decoder, reliability, framing, block, copies) if block else []
+
+        (coefficients,) = takes.map(gather_evidence).gathered([fit_coefficients])
+        return replace(reliability, coefficients=coefficients)
 
     @stage
     def roi_pictures(self, source: str, target: str, sizes: tuple[int, ...], ridges: tuple[float, ...]) -> RoiPictures:
@@ -54,15 +87,24 @@ class Evaluator:
         return roi_regression(training, unseen, source, target, sizes=sizes, ridges=ridges)
 
     def _decoder(self, system: System, decoding: Decoding) -> Decoder:
-        hmm = self.trainer.model(system).hmm
-        streams = len(hmm.streams)
-        factors = self.trainer.equalisation(system) if decoding.equalise else (1.0,) * streams
-        return Decoder(hmm, self.data.grammar, decoding.weights or (1 / streams,) * streams, factors, decoding.penalty)
+        trained = self.trainer.model(system)
+        streams = len(trained.hmm.streams)
+        return Decoder(
+            trained.hmm,
+            self.data.grammar,
+            decoding.weights or (1 / streams,) * streams,
+            self.trainer.equalisation(system) if decoding.equalise else (1.0,) * streams,
+            decoding.penalty,
+            trained.encoders,
+            trained.gaussians,
+            self.reliability(system) if decoding.reliability else None,
+        )
 
     @kept(8)
-    def _batches(self, system: System, condition: Condition, split: str) -> Blocks[Batch]:
-        framing = self.trainer.framing(system, condition.test, split, condition.ridge)
-        return self._takes(split, condition.test.streams, system.features, condition.degradation).map(framing.batch)
+    def _batches(self, system: System, condition: Condition, split: str) -> Blocks[Spoken]:
+        framing = self.trainer.framing(system, condition.test, split, condition.ridge, condition.turns)
+        takes = self._takes(split, condition.test.streams, system.features, condition.degradation)
+        return takes.map(lambda block: Spoken(framing.batch(block), [take.speaker for take in block]))
 
     @kept(32)
     def _takes(
@@ -70,20 +112,41 @@ class Evaluator:
     ) -> Blocks[list[Take]]:
         if degradation == Degradation():
             return self.data.takes(split, streams, extras(features))
-        takes = self.data.takes(split, streams, ("samples", *extras(features)))
-        return takes.map(partial(degrade, degradation, self._noise(degradation.noise), self.data.sources))
-
-    @kept(4)
-    def _noise(self, name: str) -> Noise:
-        if name == "white":
-            return WHITE
-        if name != "babble":
-            return recorded(self.data.noise_recordings(name))
-        microphones = [stream for stream, source in self.data.sources.items() if source.kind == "audio"]
-        pool = list(chain.from_iterable(self.data.takes("train", microphones, ["samples"]).results(_some_samples)))
-        return babble(pool[:: max(1, len(pool) // BABBLE_POOL)])
+        sources, columns = self.data.sources, {stream: stream for stream in streams}
+        if degradation.camera:
+            columns[next(stream for stream in streams if not is_sound(stream, sources))] = degradation.camera
+        takes = self.data.takes(
+            split, columns.values(), ("samples", *["rois"] * bool(degradation.cover), *extras(features))
+        )
+        spoil = partial(degrade, degradation, self.trainer.noise(degradation.noise), sources)
+        return takes.map(lambda block: spoil([_renamed(take, columns) for take in block]))
 
 
-def _some_samples(takes: list[Take]) -> list[Array]:
-    some = takes[:: max(1, len(takes) // BABBLE_POOL)]
-    return [one.samples for take in some for one in take.recordings.values() if one.samples is not None]
+def _renamed(take: Take, columns: dict[str, str]) -> Take:
+    found = {stream: take.recordings[column] for stream, column in columns.items() if column in take.recordings}
+    return replace(take, recordings=found)
+
+
+def _statistics(decoder: Decoder, transforms: Transforms, block: Spoken) -> TalkerStatistics:
+    return talker_statistics(decoder, *block, transforms)
+
+
+def _hypotheses(decoder: Decoder, transforms: Transforms, block: Spoken) -> list[tuple[str, ...]]:
+    return [hypothesis.text for hypothesis in decoder(adapted(decoder, *block, transforms))]
+
+
+def _evidence(
+    decoder: Decoder, reliability: Reliability, framing: Framing, clean: list[Take], copies: Sequence[list[Take]]
+) -> list[Evidence]:
+    batch, found = framing.batch(clean), []
+    labels = decoder.densities(batch)[:, 0]
+    usable = decoder.is_speech(labels) & batch.presence.all(axis=1)
+    for copy in map(framing.batch, copies):
+        evidence = decoder.evidence(reliability, copy, decoder.encoded(copy))
+        for (cues, scores), start, end in zip(evidence, batch.bounds, batch.bounds[1:], strict=False):
+            frames = np.flatnonzero(usable[start:end])
+            frames = frames[:: max(1, len(frames) // EVIDENCE_FRAMES)]
+            found.append(
+                Evidence(cues[frames], np.stack([table[frames] for table in scores], 1), labels[start + frames])
+            )
+    return found

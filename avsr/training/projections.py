@@ -14,7 +14,9 @@ from avsr.features.affine import Affine
 from avsr.features.lda import LdaStatistics, fit_lda
 from avsr.features.shape import ShapeStatistics, fit_shape_model
 from avsr.fusion.regression import Gram, fit_view_map
+from avsr.hmm.model import SILENCE_STATES
 from avsr.hmm.viterbi import UNALIGNED
+from avsr.tracking.placement import YAW
 from avsr.training.composition import Composition, Term
 from avsr.training.dataset import Dataset
 from avsr.training.settings import STATIC_DIMS, WEIGHTED, Features, System, is_sound
@@ -32,14 +34,18 @@ class Projections(ABC):
     def training_takes(self, system: System, streams: tuple[str, ...]) -> Blocks[list[Take]]:
         """The training split, aligned by the system's teacher."""
 
-    def framing(self, system: System, composition: Composition, split: str, ridge: float = 1.0) -> Framing:
+    def framing(
+        self, system: System, composition: Composition, split: str, ridge: float = 1.0, turns: bool = False
+    ) -> Framing:
         """How a split's utterances, composed as given, reach the system's model."""
         if system.train.fused:
             inputs = tuple(self.features(system, stream) for stream in system.train.streams)
             if system.fusion in WEIGHTED:
-                return Framing.of(system.rate, *(Channel((features,)) for features in inputs))
+                return Framing.of(
+                    system.rate, *(self._channel(system, term, ridge, turns) for term in system.train.terms)
+                )
             return Framing.of(system.rate, Channel(inputs, self.hilda(system) if system.fusion == "hilda" else None))
-        options = tuple((self._channel(system, term, ridge),) for term in composition.terms)
+        options = tuple((self._channel(system, term, ridge, turns),) for term in composition.terms)
         return Framing(system.rate, options, composition.choices(self.data.ids(split)) if len(options) > 1 else None)
 
     def features(self, system: System, stream: str) -> StreamFeatures:
@@ -83,18 +89,28 @@ class Projections(ABC):
         framing = Framing.of(system.rate, *(Channel((self.features(system, stream),)) for stream in streams))
         return self.data.takes("train", streams, extras(system.features)).total(partial(_gram, framing))
 
-    def _channel(self, system: System, term: Term, ridge: float) -> Channel:
-        inputs = (self.features(system, term.stream),)
+    def _channel(self, system: System, term: Term, ridge: float, turns: bool) -> Channel:
+        sources = self.data.sources
         if not term.mapped:
-            return Channel(inputs)
+            own = sources[term.stream].kind
+            others = {
+                YAW[one.kind]: name for name, one in reversed(list(sources.items())) if one.kind in YAW.keys() - {own}
+            }
+            mapped = (others if turns and own in YAW else {}).items()
+            turned = tuple((float(yaw), self._mapped(system, name, term.stream, ridge)) for yaw, name in mapped)
+            return Channel((self.features(system, term.stream),), turns=turned)
         # The target is the other view that the system knows best, or else the corpus's first other view.
         known = [other.stream for other in sorted(system.train.terms, key=lambda other: -other.share)]
         views = [stream for stream in self.data.sources if not is_sound(stream, self.data.sources)]
         target = next(stream for stream in known + views if stream != term.stream)
-        return Channel(inputs, fit_view_map(self.gram(_of_view(system, target, system.P), term.stream), ridge=ridge))
+        return self._mapped(system, term.stream, target, ridge)
+
+    def _mapped(self, system: System, source: str, target: str, ridge: float) -> Channel:
+        view_map = fit_view_map(self.gram(_of_view(system, target, system.P), source), ridge=ridge)
+        return Channel((self.features(system, source),), view_map)
 
     def _lda(self, system: System, *inputs: StreamFeatures) -> Affine:
-        classes = 3 + sum(system.design.states(self.data.vocabulary, self.data.lexicon).values())
+        classes = SILENCE_STATES + sum(system.design.states(self.data.vocabulary, self.data.lexicon).values())
         takes = self.training_takes(system, tuple(features.stream for features in inputs))
         return fit_lda(takes.total(partial(_lda_statistics, Framing.of(system.rate, Channel(inputs)), classes)))
 

@@ -60,16 +60,34 @@ class System:
     joint: bool = False
     """Whether the fused streams are re-estimated together."""
     drift: int = 0
+    networks: int = 0
+    """How many neural networks score each stream's states, in place of the Gaussians."""
+    epochs: int = 30
+    augment: bool = False
+    """Whether the networks see each picture moved a little."""
+    train_noise: bool = False
+    """Whether the sound is trained on in white noise and babble."""
     teacher: "System | None" = None
     """The system whose alignment gives the LDA classes and the first segmentation. None is a flat start."""
 
     def essential(self, sources: Mapping[str, Source]) -> "System":
         """The same system, with the settings that make no difference to it at their defaults."""
-        if all(is_sound(stream, sources) for stream in self.train.streams) and not self.train.fused:
-            return System(self.train, self.design, self.rate)
+        heard = [is_sound(stream, sources) for stream in self.train.streams]
         fusion = self.fusion if self.train.fused else None
-        joint, drift = self.joint and fusion in WEIGHTED, self.drift if fusion == "coupled" else 0
-        return replace(self, fusion=fusion, joint=joint, drift=drift)
+        system = replace(
+            self,
+            fusion=fusion,
+            joint=self.joint and fusion in WEIGHTED and not self.networks,
+            drift=self.drift if fusion == "coupled" else 0,
+            epochs=self.epochs if self.networks else System.epochs,
+            augment=self.augment and self.networks > 0 and not all(heard),
+            train_noise=self.train_noise and any(sources[stream].kind == "audio" for stream in self.train.streams),
+        )
+        if all(heard) and not fusion:  # sound has no LDA, and is taught by its own clean model
+            clean = System(self.train, self.design, self.rate)
+            taught = replace(system, features=clean.features, P=clean.P, J=clean.J, teacher=clean)
+            return taught if system.networks or system.train_noise else clean
+        return system
 
 
 @dataclass(frozen=True)
@@ -78,8 +96,16 @@ class Degradation:
 
     snr_db: float | None = None
     noise: str = "white"
+    snr_swing: float = 0.0
+    """How many dB the SNR goes above and below `snr_db` within an utterance."""
     delay_ms: float = 0.0
     """How much later than the sound the picture comes."""
+    cover: float = 0.0
+    """The share of each utterance in which the mouth is hidden."""
+    mute: float = 0.0
+    """The share in which the sound is cut."""
+    camera: str | None = None
+    """The stream that is read in place of the test's first view."""
 
 
 @dataclass(frozen=True)
@@ -88,6 +114,10 @@ class Decoding:
     """One per stream of the model; None is equal weights."""
     equalise: bool = False
     penalty: float = 0.0
+    reliability: bool = False
+    """Whether the weights follow each stream's reliability."""
+    adapt: bool = False
+    """Whether features are adapted to each talker."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +126,8 @@ class Condition:
     ridge: float = 1.0
     degradation: Degradation = field(default_factory=Degradation)
     decoding: Decoding = field(default_factory=Decoding)
+    turns: bool = False
+    """Whether frames in which the head has turned to another view are regressed from that view."""
 
 
 def usual_rate(streams: Collection[str], design: Design, rates: Mapping[str, float]) -> float:
@@ -113,5 +145,5 @@ def usual_teacher(design: Design, sources: Mapping[str, Source], rates: Mapping[
 
 
 def usual_penalty(rate: float) -> float:
-    """The cost of a word. At the audio's rate a word can be brief and frames repeat each other, which invites insertions."""
+    """The cost of a word. At the audio's rate words can be brief and frames are alike, which invites insertions."""
     return 40.0 if rate >= AUDIO_RATE / 2 else 0.0

@@ -1,23 +1,31 @@
 """The stages that train a system's HMMs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 
 import numpy as np
 
+from avsr.arrays import Array
 from avsr.blocks import Blocks
 from avsr.channels import Alignment, Framing, Take
+from avsr.features.noise import WHITE, Noise, babble, recorded
 from avsr.fusion.equalisation import equalising_factors, score_moments
 from avsr.fusion.products import coupled, multi_stream
 from avsr.hmm.baum_welch import Transcribed, grow, initial_model, reestimate
 from avsr.hmm.flat_start import even_labels
-from avsr.hmm.model import Hmm, Topology, whole_words
+from avsr.hmm.mixtures import Mixtures
+from avsr.hmm.model import SILENCE_STATES, Hmm, Topology, whole_words
 from avsr.hmm.network import compile_network, transcript
 from avsr.hmm.viterbi import align
+from avsr.neural.model import Encoder, as_gaussians
+from avsr.neural.training import STEPS_PER_SECOND, Task, train_network
 from avsr.training.composition import Composition
+from avsr.training.degradation import vary
+from avsr.training.examples import MOST_COPIES, MOST_FRAMES, make_examples, phone_classes
 from avsr.training.projections import Projections, extras
-from avsr.training.settings import WEIGHTED, Features, System
+from avsr.training.settings import WEIGHTED, System
 from avsr.training.stages import kept, stage
 
 FLAT_START_PASSES = 6
@@ -25,6 +33,8 @@ SEGMENTED_PASSES = 1
 """With one Gaussian, after a start from a teacher's alignment."""
 FINAL_PASSES = 1
 JOINT_PASSES = 2
+BABBLE_POOL = 48
+"""How many training utterances babble is drawn from."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,9 @@ class Trained:
     hmm: Hmm
     too_short: tuple[str, ...]
     """The training utterances that have fewer frames than their words have states."""
+    encoders: tuple[Encoder, ...] = ()
+    gaussians: tuple[Mixtures, ...] = ()
+    """As in `Decoder`."""
 
 
 class Trainer(Projections):
@@ -41,6 +54,8 @@ class Trainer(Projections):
     def model(self, system: System) -> Trained:
         if system.fusion in WEIGHTED:
             return self._fused(system)
+        if system.networks:
+            return self._neural(system)
         topology = whole_words(system.design.states(self.data.vocabulary, self.data.lexicon))
         blocks = self._transcribed(system, topology)
         hmm = initial_model(topology, blocks)
@@ -55,14 +70,28 @@ class Trainer(Projections):
         takes = self.training_takes(system, system.train.streams)
         return equalising_factors(takes.total(lambda block: score_moments(hmm, framing.batch(block))))
 
+    @kept(4)
+    def noise(self, name: str) -> Noise:
+        """`white`, `babble` of training utterances, or the user's recordings."""
+        if name == "white":
+            return WHITE
+        if name != "babble":
+            return recorded(self.data.noise_recordings(name))
+        microphones = [stream for stream, source in self.data.sources.items() if source.kind == "audio"]
+        pool = list(chain.from_iterable(self.data.takes("train", microphones, ["samples"]).results(_some_samples)))
+        return babble(pool[:: max(1, len(pool) // BABBLE_POOL)])
+
+    def training_noises(self) -> tuple[Noise, ...]:
+        return self.noise("white"), self.noise("babble")
+
     def training_takes(self, system: System, streams: tuple[str, ...]) -> Blocks[list[Take]]:
-        return self._aligned(system.teacher, streams, system.features)
+        return self._aligned(system.teacher, streams, (*extras(system.features), *["samples"] * system.train_noise))
 
     @kept(8)
-    def _aligned(self, teacher: System | None, streams: tuple[str, ...], features: Features) -> Blocks[list[Take]]:
+    def _aligned(self, teacher: System | None, streams: tuple[str, ...], bulky: tuple[str, ...]) -> Blocks[list[Take]]:
         if teacher is None:
-            return self.data.takes("train", streams, extras(features))
-        takes = self.data.takes("train", {*streams, *teacher.train.streams}, extras(features))
+            return self.data.takes("train", streams, bulky)
+        takes = self.data.takes("train", {*streams, *teacher.train.streams}, bulky)
         return takes.map(
             partial(_align, self.framing(teacher, teacher.train, "train"), self.model(teacher).hmm, streams)
         )
@@ -75,11 +104,39 @@ class Trainer(Projections):
         if system.joint:
             equal = [1 / len(models)] * len(models)
             hmm = reestimate(hmm, self._transcribed(system, hmm.topology), JOINT_PASSES, weights=equal)
-        return Trained(hmm, tuple(dict.fromkeys(name for part in parts for name in part.too_short)))
+        too_short = tuple(dict.fromkeys(name for part in parts for name in part.too_short))
+        return Trained(hmm, too_short, sum((p.encoders for p in parts), ()), sum((p.gaussians for p in parts), ()))
+
+    def _neural(self, system: System) -> Trained:
+        """Networks for the teacher's states, with the transitions of the system's Gaussian model."""
+        base = self.model(replace(system, networks=0).essential(self.data.sources))
+        framing = self.framing(system, system.train, "train")
+        takes = self.training_takes(system, system.train.streams)
+        room = MOST_FRAMES / takes.total(lambda block: sum(len(framing.times(take)) for take in block))
+        copies = min(max(int(room), 1), MOST_COPIES) if system.augment or system.train_noise else 1
+        phones = phone_classes(system.design.states(self.data.vocabulary, self.data.lexicon), self.data.lexicon)
+        examples = takes.map(
+            partial(make_examples, framing, self._vary(system), copies, room, len(phones) - SILENCE_STATES)
+        )
+        task = Task(phones, max(1, round(system.rate / STEPS_PER_SECOND)), system.epochs / copies)
+        members, heads = zip(
+            *examples.gathered([partial(train_network, task, seed) for seed in range(system.networks)]), strict=True
+        )
+        encoder = Encoder(members, task.step)
+        return Trained(Hmm(base.hmm.topology, (as_gaussians(heads),)), base.too_short, (encoder,), base.hmm.streams)
+
+    def _vary(self, system: System) -> Callable[[int, list[Take]], list[Take]]:
+        return partial(vary, self.training_noises() if system.train_noise else (), system.augment, self.data.sources)
 
     def _transcribed(self, system: System, topology: Topology) -> Blocks[Transcribed]:
-        framing = self.framing(system, system.train, "train")
-        return self.training_takes(system, system.train.streams).map(partial(_transcribe, framing, topology))
+        framing, varied = self.framing(system, system.train, "train"), self._vary(system)
+        takes = self.training_takes(system, system.train.streams)
+        return takes.map(lambda block: _transcribe(framing, topology, varied(0, block)))
+
+
+def _some_samples(takes: list[Take]) -> list[Array]:
+    some = takes[:: max(1, len(takes) // BABBLE_POOL)]
+    return [one.samples for take in some for one in take.recordings.values() if one.samples is not None]
 
 
 def _transcribe(framing: Framing, topology: Topology, takes: list[Take]) -> Transcribed:
@@ -88,7 +145,7 @@ def _transcribe(framing: Framing, topology: Topology, takes: list[Take]) -> Tran
     batch = replace(batch, presence=np.sign(batch.presence))
     if takes[0].alignment:
         return Transcribed(batch, network, framing.labels(takes))
-    utterances = zip(takes, np.split(batch.features, batch.bounds[1:-1]), strict=True)
+    utterances = zip(takes, batch.utterances(), strict=True)
     return Transcribed(batch, network, np.concatenate([even_labels(topology, take.words, x) for take, x in utterances]))
 
 

@@ -59,6 +59,5 @@ def _read(out: Store, run: str) -> tuple[dict[str, tuple[list[str], list[str]]],
     if len(matches) != 1:
         raise AvsrError(f'{len(matches)} runs in {out.url(RESULTS)} have an id that starts with "{run}"; name one')
     rows = read_table(out, HYPOTHESES).filter(pc.field("run_id") == matches[0]["run_id"]).to_pylist()
-    return {row["id"]: (row["reference"].split(), row["hypothesis"].split()) for row in rows}, matches[0][
-        "origin"
-    ] or ""
+    said = {row["id"]: (row["reference"].split(), row["hypothesis"].split()) for row in rows}
+    return said, matches[0]["origin"] or ""

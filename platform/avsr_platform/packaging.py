@@ -14,6 +14,6 @@ def save_pyfunc(recognizer: Path, folder: Path) -> None:
         str(folder),
         python_model=str(CODE),
         artifacts={"recognizer": str(recognizer)},
-        signature=False,  # type: ignore[arg-type]
+        signature=False,
         pip_requirements=[f"avsr=={version('avsr')}"],
     )

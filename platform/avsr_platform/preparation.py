@@ -61,7 +61,11 @@ def prepare(
     lexicon = BUILT_IN | (read_lexicon(experiment.lexicon) if experiment.lexicon else {})
     vocabulary = set(grammar.words).union(*(row.words for row in corpus.split("train")))
     plan = Plan(experiment, name_views(corpus.streams, experiment.views), vocabulary, lexicon, _widths(corpus))
-    needed = {"train", *["test"] * tested, *["heldout"] * (tested or any(cell.space for cell in plan.cells))}
+    needed = {
+        "train",
+        *["test"] * tested,
+        *["heldout"] * (tested or any(cell.space or cell.settings.get("reliability") for cell in plan.cells)),
+    }
     folds = make_folds(corpus, experiment.protocol, experiment.folds, needed=needed)
     named = {cell.settings.get("noise", NOISES[0]) for cell in plan.cells}.difference(NOISES)
     noises = {name: _noise_files(store, name) for name in sorted(named)}

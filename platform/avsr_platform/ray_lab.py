@@ -9,7 +9,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from threadpoolctl import threadpool_limits
 
-from avsr.blocks import Block, Blocks, Result
+from avsr.blocks import Block, Blocks, Item, Result
 from avsr.scoring.errors import count_errors
 from avsr.training.stages import kept
 from avsr_platform.cluster import cpus, fetch_outcome, fetch_result, lost_work
@@ -23,6 +23,11 @@ RETRIES = 5
 @ray.remote(max_retries=RETRIES)
 def _apply(function: Callable[[Any], Any], block: Any) -> Any:
     return function(block)
+
+
+@ray.remote(max_retries=RETRIES)
+def _apply_to_all(function: Callable[[list[Any]], Any], *blocks: list[Any]) -> Any:
+    return function([item for block in blocks for item in block])
 
 
 class RayBlocks(Blocks[Block]):
@@ -39,6 +44,9 @@ class RayBlocks(Blocks[Block]):
         waiting = self.map(function)._blocks[::-1]
         while waiting:
             yield fetch_result(waiting.pop())
+
+    def gathered(self: "RayBlocks[list[Item]]", functions: Sequence[Callable[[list[Item]], Result]]) -> list[Result]:
+        return list(map(fetch_result, [_apply_to_all.remote(function, *self._blocks) for function in functions]))
 
 
 @ray.remote(num_cpus=0, max_restarts=RETRIES, max_task_retries=RETRIES)

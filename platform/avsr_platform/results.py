@@ -25,10 +25,13 @@ HYPOTHESES = "hypotheses.parquet"
 _TEXT, _WHOLE, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 PLACE = {"study": _TEXT, "cell": _WHOLE, "fold": _TEXT, "split": _TEXT, "chosen": _FLAG, "searched": _TEXT}
 SETTINGS = {
-    **dict.fromkeys(("train", "test", "streams", "fusion", "features"), _TEXT),
+    **dict.fromkeys(("train", "test", "streams", "recipe", "fusion", "features"), _TEXT),
     **{"P": _WHOLE, "J": _WHOLE, "lambda": _REAL, "weights": _TEXT, "equalise": _FLAG, "joint": _FLAG, "drift": _WHOLE},
     **{"states": _WHOLE, "phone_states": _WHOLE, "gaussians": _WHOLE, "rate": _REAL, "penalty": _REAL},
-    **{"snr_db": _REAL, "noise": _TEXT, "delay_ms": _REAL, "origin": _TEXT},
+    **{"networks": _WHOLE, "epochs": _WHOLE},
+    **dict.fromkeys(("augment", "train_noise", "reliability", "adapt", "turns"), _FLAG),
+    **{"snr_db": _REAL, "noise": _TEXT, "snr_swing": _REAL, "delay_ms": _REAL, "cover": _REAL, "mute": _REAL},
+    **{"camera": _TEXT, "origin": _TEXT},
 }
 SCORES = {
     **dict.fromkeys(("utterances", "words", "errors", "substitutions", "deletions", "insertions"), _WHOLE),
@@ -81,7 +84,7 @@ def describe(system: System, condition: Condition, letters: Mapping[str, str]) -
         "streams": ",".join(dict.fromkeys(system.train.streams + condition.test.streams)),
         **{name: getattr(system, name) for name in SETTINGS if hasattr(system, name) and name != "train"},
         **{"lambda": condition.ridge, "states": design.word_states, "phone_states": design.phone_states},
-        **{"gaussians": design.gaussians, **vars(decoding), **vars(degradation)},
+        **{"gaussians": design.gaussians, "turns": condition.turns, **vars(decoding), **vars(degradation)},
         "weights": decoding.weights and ",".join(f"{weight:g}" for weight in decoding.weights),
     }
 

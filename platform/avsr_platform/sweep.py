@@ -121,7 +121,7 @@ def evaluate(prepared: Prepared, workers: Callable[[], Workers]) -> tuple[list[R
     origins = {(stream, clip.origin) for (_, stream), clip in prepared.extraction.clips.items() if clip.origin}
     plan, results = prepared.plan, []
     for (search, point, split), job, outcome in zip(asked, jobs, outcomes, strict=True):
-        settings = describe(*search.resolve(point), plan.views.letters)
+        settings = describe(*search.resolve(point), plan.views.letters) | {"recipe": search.cell.settings["recipe"]}
         settings |= dict.fromkeys(plan.irrelevant(search.cell.settings))
         columns = [plan.views.mirrors.get(stream, stream) for stream in settings["streams"].split(",")]
         settings["origin"] = " and ".join(sorted({origin for stream, origin in origins if stream in columns})) or None

@@ -28,15 +28,16 @@ def train(
 ) -> Recognizer:
     """Train on the manifest's train rows, and choose stream weights on its heldout rows. Test rows are not opened.
 
-    Sound and pictures make a coupled HMM; several views make a multi-stream one. `settings` are the keys of an
-    experiment file, such as `P=30`. With a `store`, features and models are cached there.
+    `settings` are the keys of an experiment file, such as `P=30` or `recipe="paper"`, with which sound and pictures
+    make a coupled HMM. With a `store`, features and models are cached there.
     """
     manifest = read_manifest(corpus)
     kinds = {manifest.streams.get(stream.lower()) for stream in streams}
-    table: dict[str, Any] = {"train": "&".join(streams)}
-    if "audio" in kinds and len(kinds) > 1:
+    settings = {"train": "&".join(streams), "recipe": "best"} | spelled(settings, EXPERIMENT, SETTINGS)
+    table: dict[str, Any] = {}
+    if "audio" in kinds and len(kinds) > 1 and str(settings["recipe"]).lower() == "paper":
         table |= {"fusion": "coupled", "equalise": True, "snr_db": ["clean", *SNRS]}
-    experiment = make_experiment("train", table | spelled(settings, EXPERIMENT, SETTINGS))
+    experiment = make_experiment("train", table | settings)
     with tempfile.TemporaryDirectory(prefix="avsr-") as scratch:
         prepared = prepare(experiment, manifest, grammar, Store(store or scratch), cluster=None, tested=False)
         search_here(prepared.searches, prepared.lab)

@@ -1,11 +1,13 @@
 """The system that a sweep or a training hands over for use."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from statistics import mean
 
-from avsr.recognizer import Recognizer
+from avsr.recognizer import Recognizer, UsedDetector
+from avsr.tracking.detectors.choice import load_detector
+from avsr.training.settings import Degradation
 from avsr_platform.experiments.protocols import WHOLE
 from avsr_platform.lab import Job, Workers, do_all
 from avsr_platform.preparation import Prepared
@@ -23,7 +25,8 @@ def pick_winner(prepared: Prepared, heldout_wer: Callable[[Search], float]) -> l
         settings = search.cell.settings
         train = settings["train"]
         usable = train == settings["test"] and (train.fused or (len(train.terms) == 1 and not train.terms[0].mapped))
-        if usable and search.fold == WHOLE and not settings.get("delay_ms"):
+        special = any(map(settings.get, ("delay_ms", "cover", "mute", "camera", "snr_swing", "adapt")))
+        if usable and search.fold == WHOLE and not special:
             system = {key: value for key, value in settings.items() if key not in ("snr_db", "noise")}
             systems[search.cell.study, repr(system)].append(search)
 
@@ -46,10 +49,21 @@ def build_recognizer(prepared: Prepared, workers: Callable[[], Workers], cells: 
         for _, condition in chosen
     ]
     system, cleanest = chosen[snrs.index(max(snrs))]
-    (recognizer,) = do_all(prepared.lab, workers, [Job(WHOLE, "recognizer", (system, cleanest.decoding))], "Training")
+    job = Job(WHOLE, "recognizer", (system, replace(cleanest, degradation=Degradation())))
+    recognizer: Recognizer = do_all(prepared.lab, workers, [job], "Training")[0]
     weights = {
         snr: condition.decoding.weights
         for snr, (own, condition) in zip(snrs, chosen, strict=True)
         if own == system and condition.decoding.weights and condition.degradation.snr_db is not None
     }
-    return replace(recognizer, snr_weights=tuple(sorted(weights.items())), origin=prepared.origin)
+    detectors = tuple(_detectors(prepared, recognizer))
+    return replace(recognizer, snr_weights=tuple(sorted(weights.items())), origin=prepared.origin, detectors=detectors)
+
+
+def _detectors(prepared: Prepared, recognizer: Recognizer) -> Iterator[UsedDetector]:
+    """For each stream whose training clips all had the same one."""
+    entries = prepared.lab.datasets[WHOLE].splits["train"]
+    for stream, source in recognizer.sources.items():
+        name, *others = {entry.clips[stream].detector for entry in entries if stream in entry.clips}
+        if name and not others and (source.detector or source.kind != "auto"):
+            yield UsedDetector(stream, name, load_detector(source.detector or name, source.kind).key)

@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--protocol", help="manifest, speaker-dependent, held-out-speakers or k-fold")
     parser.add_argument("--method", help="how to search: grid or optuna")
     parser.add_argument("--cpus", type=positive, metavar="N", help="of this machine, in local mode (default: all)")
-    add_method_arguments(parser)
+    add_method_arguments(parser, "paper, unless the experiment names one")
 
 
 def run(options: argparse.Namespace) -> None:

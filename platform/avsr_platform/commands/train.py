@@ -13,7 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--streams", required=True, help="columns of the manifest, such as frontal or audio,frontal")
     parser.add_argument("--model", metavar="DIR", required=True, help="where the recogniser goes")
     parser.add_argument("--store", metavar="DIR", help="where to cache shards and models (default: nowhere)")
-    add_method_arguments(parser)
+    add_method_arguments(parser, "best")
 
 
 def run(options: argparse.Namespace) -> None:

@@ -15,6 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--corpus", metavar="MANIFEST", help="transcribe a manifest's rows instead of files")
     parser.add_argument("--split", choices=("train", "heldout", "test"), help="only the rows of this split")
     parser.add_argument("--snr", type=float, metavar="DB", help="use the stream weights that were chosen for this SNR")
+    parser.add_argument("--adapt", action="store_true", help="adapt to each speaker; files count as one speaker's")
     parser.add_argument("--times", action="store_true", help="print a CTM line with times for each word")
     parser.add_argument(
         "--out", metavar="DIR", default="out", help="the sweep that a runs:/ address is in (default: out)"
@@ -22,15 +23,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from concurrent.futures import ThreadPoolExecutor
-
-    from threadpoolctl import threadpool_limits
-    from tqdm import tqdm
-
-    from avsr.blocks import CORES
     from avsr.corpus.manifest import read_manifest
     from avsr.formats.transcripts import ctm_line
-    from avsr.recognizer import Media, Transcript
+    from avsr.recognizer import Media
+    from avsr.transcription import transcribe_all
     from avsr_platform.models import load_model
 
     if bool(options.files) == bool(options.corpus):
@@ -40,33 +36,28 @@ def run(options: argparse.Namespace) -> int:
     recognizer = load_model(options.model, out=options.out)
     if recognizer.origin:
         logger.info("This model was trained on %s data.", recognizer.origin)
-    utterances: list[tuple[str, Media]] = [(file, file) for file in options.files]
+    utterances: list[tuple[str, str, Media]] = [(file, "", file) for file in options.files]
     if options.corpus:
         corpus = read_manifest(options.corpus)
         if corpus.streams.keys().isdisjoint(recognizer.sources):
             raise AvsrError(f"{corpus.path} has no column for the model's {' or '.join(recognizer.sources)}")
-        utterances = [(row.id, row.media) for row in corpus.utterances if options.split in (None, row.split)]
-
-    def transcribe(media: Media) -> Transcript | ClipError:
-        try:
-            return recognizer.transcribe(media, snr_db=options.snr)
-        except ClipError as error:
-            return error
+        utterances = [
+            (row.id, row.speaker, row.media) for row in corpus.utterances if options.split in (None, row.split)
+        ]
 
     failures = 0
-    with threadpool_limits(1), ThreadPoolExecutor(CORES) as threads:
-        found = tqdm(
-            threads.map(transcribe, [media for _, media in utterances]), total=len(utterances), delay=2, disable=None
-        )
-        for transcript, (name, _) in zip(found, utterances, strict=True):
-            if isinstance(transcript, ClipError):
-                logger.error("avsr transcribe: %s", transcript)
-                failures += 1
-            elif options.times:
-                for word, span in zip(transcript.words, transcript.times, strict=True):
-                    tqdm.write(ctm_line(name, word, *span))
-            else:
-                tqdm.write(f"{name}\t{transcript}")
+    found = transcribe_all(
+        recognizer, [utterance[1:] for utterance in utterances], snr_db=options.snr, adapt=options.adapt
+    )
+    for transcript, (name, _, _) in zip(found, utterances, strict=True):
+        if isinstance(transcript, ClipError):
+            logger.error("avsr transcribe: %s", transcript)
+            failures += 1
+        elif options.times:
+            for word, span in zip(transcript.words, transcript.times, strict=True):
+                print(ctm_line(name, word, *span))
+        else:
+            print(f"{name}\t{transcript}")
     if failures:
         logger.error("%d of %d could not be transcribed", failures, len(utterances))
     return int(failures > 0)

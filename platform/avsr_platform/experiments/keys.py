@@ -3,7 +3,7 @@
 import difflib
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, get_args
 
 from avsr.errors import AvsrError
@@ -56,10 +56,16 @@ def _table(allowed: str) -> Key:
 
 def _are_weights(value: Any) -> bool:
     if isinstance(value, dict):
-        step = value.get("step")
+        step: Any = value.get("step")
         return len(value) == 1 and _is_number(step) and 0.01 <= step <= 1 and abs(round(1 / step) * step - 1) < 1e-6
     return isinstance(value, list) and all(_is_number(w) and w >= 0 for w in value) and abs(sum(value) - 1) < 0.011
 
+
+RECIPES: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "best": {"networks": 2, "augment": True, "train_noise": True, "reliability": True, "turns": True},
+}
+"""The defaults that each recipe changes."""
 
 _FLAG = Key("true or false", lambda value: isinstance(value, bool))
 _COMPOSITION = _text("""a composition in quotes, such as "F", "F80+R'20" or "A&F\"""")
@@ -68,6 +74,7 @@ _DECIBELS = _number(-50, 100)
 SETTINGS = {
     "train": _COMPOSITION,
     "test": _COMPOSITION,
+    "recipe": _one_of(*RECIPES, searchable=False),
     "features": _one_of(*get_args(Features)),
     "P": _whole(1, 300),
     "J": _whole(0, 10),
@@ -86,6 +93,13 @@ SETTINGS = {
     "gaussians": _whole(1, 128),
     "rate": _number(10, 200),
     "penalty": _number(-1000, 1000),
+    "networks": replace(_whole(0, 8), searchable=False),
+    "epochs": _whole(1, 1000),
+    "augment": _FLAG,
+    "train_noise": _FLAG,
+    "reliability": replace(_FLAG, searchable=False),
+    "adapt": _FLAG,
+    "turns": _FLAG,
     "snr_db": Key(
         f'"clean" or {_DECIBELS.allowed}',
         lambda value: value == "clean" or _DECIBELS.accepts(value),
@@ -93,7 +107,11 @@ SETTINGS = {
         lambda value: None if value == "clean" else float(value),
     ),
     "noise": _text('"white", "babble", or a sound file or a folder of them'),
+    "snr_swing": _number(0, 50, searchable=False),
     "delay_ms": _number(-1000, 1000, searchable=False),
+    "cover": _number(0, 0.45, searchable=False),
+    "mute": _number(0, 0.9, searchable=False),
+    "camera": _text("the name of a view"),
 }
 """What a study can set, to one value or to a list of them."""
 

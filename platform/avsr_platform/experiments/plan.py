@@ -5,13 +5,15 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from avsr.corpus.lexicon import Lexicon
 from avsr.errors import AvsrError
 from avsr.features.shape import ORDER
 from avsr.fusion.weights import weight_grid
+from avsr.hmm.model import SILENCE_STATES
 from avsr.recording import Source
+from avsr.tracking.placement import YAW
 from avsr.training.composition import Composition, parse_composition
 from avsr.training.settings import (
     STATIC_DIMS,
@@ -27,13 +29,15 @@ from avsr.training.settings import (
     usual_teacher,
 )
 from avsr_platform.experiments.file import Experiment, Study, Values, located
+from avsr_platform.experiments.keys import RECIPES
 from avsr_platform.experiments.views import MEANINGS, Views
 
 MOST_EVALUATIONS = 20_000
 """More than a night's work for a large cluster, and so more likely a mistake."""
-USUAL_WEIGHTS = {"step": 0.1}
+USUAL_WEIGHTS: Any = {"step": 0.1}
 USUAL_DRIFT = 3
 
+T = TypeVar("T")
 Settings: TypeAlias = dict[str, Any]
 
 
@@ -82,37 +86,38 @@ class Plan:
         """Fill in the defaults, given each stream's frame rate."""
         train, design, fusion = settings["train"], self._design(settings), settings.get("fusion")
         rate = settings.get("rate") or usual_rate(train.streams, design, rates)
-        system = System(
-            train,
-            design,
-            rate,
-            settings.get("features", System.features),
-            settings.get("P") or min(System.P, self._most_features(settings)),
-            settings.get("J", System.J),
-            fusion,
-            settings.get("joint", fusion == "streams"),
-            settings.get("drift", USUAL_DRIFT),
-            usual_teacher(design, self.sources, rates),
-        )
-        degradation = Degradation(**{key: settings[key] for key in ("snr_db", "noise", "delay_ms") if key in settings})
-        penalty = settings.get("penalty", usual_penalty(rate))
-        decoding = Decoding(settings.get("weights"), settings.get("equalise", False), penalty)
-        condition = Condition(settings["test"], settings.get("lambda", Condition.ridge), degradation, decoding)
-        return system.essential(self.sources), condition
+        usual = {"P": min(System.P, self._most_features(settings)), "joint": fusion == "streams", "drift": USUAL_DRIFT}
+        usual |= {"penalty": usual_penalty(rate), "teacher": usual_teacher(design, self.sources, rates)}
+        values = usual | settings | {"design": design, "rate": rate, "ridge": settings.get("lambda", Condition.ridge)}
+        values |= {"degradation": _filled(Degradation, values), "decoding": _filled(Decoding, values)}
+        return _filled(System, values).essential(self.sources), _filled(Condition, values)
 
     def irrelevant(self, settings: Settings) -> set[str]:
         """The keys that can make no difference, given what is trained and tested."""
-        test, fusion = settings["test"], settings.get("fusion")
+        train, test, fusion = settings["train"], settings["test"], settings.get("fusion")
         heard = [self.views.is_sound(stream) for stream in test.streams]
+        sees, weighted = not all(map(self.views.is_sound, train.streams)), train.fused and fusion in WEIGHTED
+        neural, fixed = bool(settings.get("networks")), not settings.get("reliability")
+        noisy = any(heard) and settings.get("snr_db") is not None
+        trained, kinds = [self.views.kinds[stream] for stream in train.streams], set(self.views.kinds.values())
+        one_view = len(train.terms) - trained.count("audio") == 1 and (weighted or not train.fused)
         matter = {
-            ("features", "P", "J"): not all(map(self.views.is_sound, settings["train"].streams)),
+            ("features", "P", "J"): sees,
             ("lambda",): any(term.mapped for term in test.terms),
-            ("fusion",): settings["train"].fused,
-            ("weights", "equalise", "joint"): settings["train"].fused and fusion in WEIGHTED,
-            ("drift",): settings["train"].fused and fusion == "coupled",
-            ("snr_db",): any(heard),
-            ("noise",): any(heard) and settings.get("snr_db") is not None,
+            ("fusion",): train.fused,
+            ("reliability",): weighted,
+            ("weights",): weighted and fixed,
+            ("equalise",): weighted and fixed and not neural,
+            ("joint",): weighted and not neural,
+            ("drift",): train.fused and fusion == "coupled",
+            ("epochs",): neural,
+            ("augment",): neural and sees,
+            ("train_noise",): "audio" in trained,
+            ("turns",): one_view and test == train and bool(YAW.keys() & trained) and len(YAW.keys() & kinds) > 1,
+            ("snr_db", "mute"): any(heard),
+            ("noise", "snr_swing"): noisy,
             ("delay_ms",): test.fused and any(heard) and not all(heard),
+            ("cover", "camera"): not all(heard),
         }
         return {key for keys, matters in matter.items() if not matters for key in keys}
 
@@ -140,15 +145,19 @@ class Plan:
             self.notes.append(note)
 
     def _cells(self, study: Study, typed: Settings) -> Iterator[Cell]:
-        train, test = (
-            self._composition("train", typed["train"]),
-            self._composition("test", typed.get("test", typed["train"])),
-        )
-        settings = {"fusion": "streams"} | typed | {"train": train, "test": test}
+        train = self._composition("train", typed["train"])
+        test = self._composition("test", typed["test"]) if "test" in typed else train
+        settings: Settings = {"recipe": "paper", "fusion": "streams"} | RECIPES[typed.get("recipe", "paper")]
+        settings = {key: value for key, value in settings.items() if key not in study.search}
+        if "weights" in typed or "weights" in study.search:
+            settings.pop("reliability", None)
+        settings |= typed | {"train": train, "test": test}
+        if "camera" in typed:
+            settings["camera"] = self._camera(typed["camera"])
         search = study.search if "weights" in typed else {"weights": [USUAL_WEIGHTS]} | study.search
         irrelevant = self.irrelevant(settings)
         settings = {key: value for key, value in settings.items() if key not in irrelevant}
-        space = {key: list(values) for key, values in search.items() if key not in irrelevant}
+        space: Values = {key: list(values) for key, values in search.items() if key not in irrelevant}
         self._check_streams(settings, space)
         for value in space.pop("weights", []):
             space.setdefault("weights", []).extend(_weights(value, train))
@@ -180,6 +189,16 @@ class Plan:
                 raise UnsupportedError(f'{key} = "{text}" needs {lacking[0]}, and the corpus has {known}') from None
             raise AvsrError(f"{key}: {error}") from None
 
+    def _camera(self, name: str) -> str:
+        cameras = {
+            typed.lower(): stream for typed, stream in self.views.names.items() if not self.views.is_sound(stream)
+        }
+        if name.lower() not in cameras:
+            raise UnsupportedError(
+                f'camera = "{name}" is not among the views, which are {", ".join(dict.fromkeys(cameras.values()))}'
+            )
+        return cameras[name.lower()]
+
     def _check_streams(self, settings: Settings, space: Values) -> None:
         train, test = settings["train"], settings["test"]
         pair = f'train = "{train.label(self.views.letters)}" with test = "{test.label(self.views.letters)}"'
@@ -192,8 +211,10 @@ class Plan:
             raise AvsrError(f"{pair}: a system with one stream is tested on one view at a time, or sound on sound")
         if mapped and len(cameras) < 2:
             raise UnsupportedError(f"{pair} needs a second view to regress to")
-        if settings.get("snr_db") is not None and "audio" not in (self.views.kinds[stream] for stream in test.streams):
-            raise UnsupportedError("snr_db needs sound to add noise to, and the corpus has only features of it")
+        if (settings.get("snr_db") is not None or settings.get("mute")) and "audio" not in (
+            self.views.kinds[stream] for stream in test.streams
+        ):
+            raise UnsupportedError("snr_db and mute need sound to work on, and the corpus has only features of it")
         if any("shape" in kind for kind in space.get("features") or [settings.get("features", "")]):
             for stream in streams.intersection(cameras, self._widths):
                 raise UnsupportedError(f'shape features need pictures, and "{stream}" is precomputed')
@@ -219,7 +240,7 @@ class Plan:
             ORDER if kind == "shape" else STATIC_DIMS,
             *(self._widths.get(one, STATIC_DIMS) for one in streams),
         )
-        classes = 3 + sum(self._design(settings).states(self._vocabulary, self._lexicon).values())
+        classes = SILENCE_STATES + sum(self._design(settings).states(self._vocabulary, self._lexicon).values())
         return int(min(static * (2 * settings.get("J", System.J) + 1), classes - 1))
 
     def _sources(self) -> dict[str, Source]:
@@ -228,6 +249,9 @@ class Plan:
         needed = {term.stream for term in terms} | {self.views.letters.get("A")}
         if self.experiment.roi_regression or any(term.mapped for term in terms):
             needed |= {self.views.letters.get("F"), self.views.letters.get("R")}
+        needed |= {cell.settings.get("camera") for cell in self.cells}
+        if any(cell.settings.get("turns") or "turns" in cell.space for cell in self.cells):
+            needed |= {stream for stream in self.views.letters.values() if self.views.kinds[stream] in YAW}
         needed |= {self.views.mirrors.get(stream or "") for stream in needed}
         kinds = [
             kind for cell in self.cells for kind in [cell.settings.get("features", ""), *cell.space.get("features", [])]
@@ -238,6 +262,11 @@ class Plan:
             for stream, kind in self.views.kinds.items()
             if stream in needed
         }
+
+
+def _filled(kind: type[T], values: Settings) -> T:
+    """A dataclass from those of the values that it has fields for."""
+    return kind(**{name: values[name] for name in vars(kind)["__dataclass_fields__"] if name in values})
 
 
 def _weights(value: Any, train: Composition) -> list[tuple[float, ...]]:

@@ -55,7 +55,7 @@ def _checked(
     *,
     needed: Collection[str],
 ) -> Fold:
-    """Training needs transcripts, and choosing needs held-out rows: where there are none, it takes some from training."""
+    """Training needs transcripts. Choosing needs held-out rows, and takes some from training if there are none."""
     train = [row for row in train if row.words]
     if "heldout" in needed and not any(row.words for row in heldout) and len(train) > 1:
         order = sorted((row.id for row in train), key=lambda name: draw(f"heldout:{name}"))

@@ -94,7 +94,7 @@ def gather(findings: Findings) -> list[Entry]:
     def point(result: Result) -> Point:
         settings = {key: result.settings.get(key) for key in SETTINGS}
         settings |= {key: result.place[key] for key in ("study", "cell")}
-        if settings["snr_db"] is None and _hears(settings["test"], findings.views):
+        if settings["snr_db"] is None and _hears(result.settings["test"], findings.views):
             settings["snr_db"] = CLEAN
         interval = result.scores["ci_low"], result.scores["ci_high"]
         return Point(settings, result.scores["wer"], interval, findings.link(runs[id(result)]), result.place["chosen"])

@@ -1,0 +1,31 @@
+"""Small shifts, turns and changes of size and contrast of a mouth picture, as they act on its DCT coefficients."""
+
+from functools import cache
+
+import cv2
+import numpy as np
+
+from avsr.arrays import Floats
+from avsr.features.dct import COEFFICIENTS, ROI_SIZE, transform
+
+WARPS = 128
+# Standard deviations, about as large as the tracker's own errors. Twice these made more word errors on GRID.
+SHIFT_PIXELS = 0.4
+TURN_DEGREES = 1.0
+LOG_SIZE = 0.02
+LOG_CONTRAST = 0.15
+
+
+@cache
+def random_warps() -> Floats:
+    """(WARPS, 100, 100) matrices that multiply (frames, 100) coefficients. They are the same in every process."""
+    random, size = np.random.default_rng(0), (ROI_SIZE, ROI_SIZE)
+    patterns = transform(np.eye(ROI_SIZE**2).reshape(-1, *size)).T.reshape(COEFFICIENTS, *size)
+    warps = []
+    for _ in range(WARPS):
+        centre = ((ROI_SIZE - 1) / 2,) * 2
+        move = cv2.getRotationMatrix2D(centre, random.normal(0, TURN_DEGREES), np.exp(random.normal(0, LOG_SIZE)))
+        move = move + np.column_stack([np.zeros((2, 2)), random.normal(0, SHIFT_PIXELS, 2)])
+        moved = [cv2.warpAffine(one, move, size, None, cv2.INTER_CUBIC, cv2.BORDER_REFLECT) for one in patterns]
+        warps.append(transform(np.array(moved)) * np.exp(random.normal(0, LOG_CONTRAST)))
+    return np.array(warps, np.float32)

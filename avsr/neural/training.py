@@ -1,0 +1,159 @@
+"""Train a network to tell each frame's aligned state, by back-propagation and AdamW."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from avsr.arrays import Floats, Ints
+from avsr.features.affine import Affine
+from avsr.jit import inner_loop
+from avsr.neural.model import Layer, in_context, normalise
+
+STEPS_PER_SECOND = 27
+"""About a video frame each, whatever rate the model runs at."""
+WIDTH = 192
+REACHES = (1, 1, 2, 2)
+"""Of each layer, in steps."""
+BATCH_FRAMES = 384
+MOST_UPDATES = 20_000
+"""Keeps a training to minutes, however large the corpus."""
+LEARNING_RATE = 4e-3
+WEIGHT_DECAY = 0.1
+DROPOUT = 0.15
+TEMPO = 0.15
+"""The standard deviation of the log of the speed that an example is played at."""
+MARGIN_STEPS = 4
+"""How much of the silence on each side of an example is used, on average. The rest teaches little."""
+
+
+class Example(NamedTuple):
+    frames: Floats
+    """(frames, dims) at the model's rate."""
+    labels: Ints
+    """(frames,) states, negative where nothing is to be learnt."""
+    speech: tuple[int, int]
+    """The first and the last frame that is not silence."""
+
+
+@dataclass(frozen=True)
+class Task:
+    phones: Ints
+    """(states,) a class for each state, the same for the same part of a phoneme in every word."""
+    step: int
+    passes: float
+    """How often each example is seen."""
+
+
+class Parameters(NamedTuple):
+    """A state's weights are its own plus its phone class's, and the phone classes are a second thing to tell."""
+
+    layers: list[Floats]
+    """Each (3 inputs + 1, WIDTH); the last row is the bias."""
+    states: Floats
+    phones: Floats
+
+    def arrays(self) -> list[Floats]:
+        return [*self.layers, self.states, self.phones]
+
+
+def train_network(task: Task, seed: int, examples: Sequence[Example]) -> tuple[tuple[Layer, ...], Affine]:
+    """The hidden layers, and the last, which gives each state's log posterior over its prior."""
+    random = np.random.default_rng(seed)
+    spread = np.sqrt(np.mean([np.mean(example.frames**2, axis=0) for example in examples], axis=0)) + 1e-3
+    scale = (1 / spread).astype(np.float32)
+    parameters = initial_parameters(len(scale), task.phones, random)
+    moments = [np.zeros((2, array.size), np.float32) for array in parameters.arrays()]
+    counts = np.ones(len(task.phones))
+    steps = sum((last - first) / task.step + 2 * MARGIN_STEPS for _, _, (first, last) in examples)
+    updates = min(math.ceil(task.passes * steps / BATCH_FRAMES), MOST_UPDATES)
+    for update, (frames, labels) in zip(range(updates), _batches(examples, task.step, random), strict=False):
+        counts += np.bincount(labels[labels >= 0], minlength=len(counts))
+        kept = (random.random((len(REACHES), len(frames), WIDTH), np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
+        _, gradients = loss_gradients(parameters, task.phones, frames * scale, labels, kept)
+        rate = LEARNING_RATE * np.interp(update + 1, [0, updates / 10, updates + 1], [0, 1, 0])
+        for array, gradient, moment in zip(parameters.arrays(), gradients.arrays(), moments, strict=True):
+            _adamw(array.ravel(), gradient.ravel(), moment[0], moment[1], np.float32(rate))
+
+    parameters.layers[0][:-1] *= np.tile(scale, 3)[:, None]
+    layers = (Layer(Affine.of(own[:-1], own[-1]), reach) for own, reach in zip(parameters.layers, REACHES, strict=True))
+    head = parameters.states + parameters.phones[:, task.phones]
+    return tuple(layers), Affine.of(head[:-1] / len(REACHES) ** 0.5, head[-1] - np.log(counts / counts.sum()))
+
+
+def initial_parameters(dims: int, phones: Ints, random: np.random.Generator) -> Parameters:
+    def matrix(inputs: int, outputs: int, size: float) -> Floats:
+        return np.asarray(random.uniform(-size, size, (inputs + 1, outputs)) / inputs**0.5, np.float32)
+
+    layers = [matrix(3 * (WIDTH if index else dims), WIDTH, 1) for index in range(len(REACHES))]
+    return Parameters(layers, matrix(WIDTH, len(phones), 0.1), matrix(WIDTH, int(phones.max()) + 1, 0.1))
+
+
+def loss_gradients(
+    parameters: Parameters, phones: Ints, x: Floats, labels: Ints, kept: Floats
+) -> tuple[float, Parameters]:
+    """The mean cross-entropy of states plus that of phone classes, and its gradients. `kept` are the dropout masks."""
+    trace = []
+    for index, (weights, reach) in enumerate(zip(parameters.layers, REACHES, strict=True)):
+        context = in_context(x, reach)
+        normal, gains = normalise(context @ weights[:-1] + weights[-1])
+        passed = kept[index] * (normal > 0)
+        trace.append((context, normal, gains, passed))
+        x = x + normal * passed if index else normal * passed
+    shrink = np.float32(len(REACHES) ** -0.5)
+    hidden = np.column_stack([x * shrink, np.ones(len(x), np.float32)])
+
+    head = parameters.states + parameters.phones[:, phones]
+    state_loss, by_state = _cross_entropy(hidden @ head, labels)
+    phone_loss, by_phone = _cross_entropy(hidden @ parameters.phones, np.where(labels < 0, labels, phones[labels]))
+    states = hidden.T @ by_state
+    shared = hidden.T @ by_phone + states @ (phones[:, None] == np.arange(by_phone.shape[1])).astype(np.float32)
+    by_x = (by_state @ head[:-1].T + by_phone @ parameters.phones[:-1].T) * shrink
+
+    layers = []
+    for index in reversed(range(len(REACHES))):
+        (context, normal, gains, passed), reach = trace[index], REACHES[index]
+        by_y = by_x * passed
+        by_y = (by_y - normal * (np.einsum("ij,ij->i", by_y, normal)[:, None] / WIDTH)) * gains
+        layers.append(np.vstack([context.T @ by_y, by_y.sum(axis=0)]))
+        if index:
+            before, now, after = np.hsplit(by_y @ parameters.layers[index][:-1].T, 3)
+            by_x += now
+            by_x[:-reach] += before[reach:]
+            by_x[reach:] += after[:-reach]
+    return state_loss + phone_loss, Parameters(layers[::-1], states, shared)
+
+
+def _cross_entropy(logits: Floats, labels: Ints) -> tuple[float, Floats]:
+    """The mean over the frames, and its gradient. The floor keeps denormal numbers, which are slow, out of it."""
+    shares = np.exp(np.maximum(logits - logits.max(axis=1, keepdims=True), -30))
+    shares /= shares.sum(axis=1, keepdims=True)
+    rows = np.flatnonzero(labels >= 0)
+    loss = -np.log(shares[rows, labels[rows]]).sum(dtype=float) / len(labels)
+    shares[rows, labels[rows]] -= 1
+    shares *= (labels >= 0)[:, None] / np.float32(len(labels))
+    return float(loss), shares
+
+
+def _batches(examples: Sequence[Example], step: int, random: np.random.Generator) -> Iterator[tuple[Floats, Ints]]:
+    """Examples end to end, each at a tempo of its own, with one frame for each of the network's steps."""
+    frames, labels = np.zeros((0, examples[0].frames.shape[1]), np.float32), np.zeros(0, int)
+    while True:
+        for example in map(examples.__getitem__, random.permutation(len(examples))):
+            before, after = random.exponential(MARGIN_STEPS * step, 2)
+            span = max(example.speech[0] - before, 0), min(example.speech[1] + after + 1, len(example.labels))
+            chosen = np.arange(*span, step * np.exp(random.normal(0, TEMPO))).astype(int)
+            frames, labels = np.vstack([frames, example.frames[chosen]]), np.append(labels, example.labels[chosen])
+            while len(labels) >= BATCH_FRAMES:
+                yield frames[:BATCH_FRAMES], labels[:BATCH_FRAMES]
+                frames, labels = frames[BATCH_FRAMES:], labels[BATCH_FRAMES:]
+
+
+@inner_loop
+def _adamw(values: Floats, gradients: Floats, means: Floats, squares: Floats, rate: np.float32) -> None:
+    for i in range(len(values)):
+        means[i] += np.float32(0.1) * (gradients[i] - means[i])
+        squares[i] += np.float32(0.02) * (gradients[i] * gradients[i] + np.float32(1e-16) - squares[i])
+        values[i] -= rate * (means[i] / np.sqrt(squares[i]) + np.float32(WEIGHT_DECAY) * values[i])

@@ -64,7 +64,7 @@ class StreamFeatures:
         return (len(self.static.offset) if self.static else plain) * (2 * self.window + 1)
 
     def __call__(self, recording: Recording, times: Floats) -> Floats:
-        """(times, dims)"""
+        """(times, dims). Frames with no confidence are bridged, so that they spoil no window."""
         if self.width not in (0, recording.features.shape[1]):
             raise AvsrError(f'"{self.stream}" has {recording.features.shape[1]} values per frame, not {self.width}')
         frames, own_times = recording.features[:, : self.width], recording.times
@@ -73,9 +73,11 @@ class StreamFeatures:
             frames = np.hstack([frames, self.shape(recording.contours, recording.confidence)])
         if self.static:
             frames = self.static(frames)
+        if (seen := recording.confidence > 0).any() and not seen.all():
+            frames, own_times = frames[seen], own_times[seen]
         if self.window:
-            own_times = timeline([recording], self.rate)
-            frames = splice(resample(frames, recording.times, own_times), self.window)
+            even = timeline([recording], self.rate)
+            frames, own_times = splice(resample(frames, own_times, even), self.window), even
         return resample(self.dynamic(frames) if self.dynamic else frames, own_times, times)
 
     def presence(self, recording: Recording, times: Floats) -> Floats:
@@ -107,10 +109,8 @@ class Channel:
         return frames, presence
 
     def _during(self, recording: Recording, frames: Array, times: Floats) -> tuple[Floats, Floats]:
-        """With the recording's other frames blank, so that no window mixes two views."""
-        part = replace(
-            recording, features=recording.features * frames[:, None], confidence=recording.confidence * frames
-        )
+        """With the recording's other frames left out, so that no window mixes two views."""
+        part = replace(recording, confidence=recording.confidence * frames)
         return self._steady(Take({self.inputs[0].stream: part}), times)
 
     def _steady(self, take: Take, times: Floats) -> tuple[Floats, Floats]:

@@ -8,10 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 import av
+import cv2
 import fsspec
 import numpy as np
 from av.container import InputContainer
 from av.stream import Disposition, Stream
+from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Interpolation, VideoReformatter
 
 from avsr.arrays import Array, Pixels
@@ -54,7 +56,7 @@ class Display:
             width=max(1, round(picture.width * self.aspect)),
             format=pixel_format,
             interpolation=Interpolation.BICUBIC,
-            src_color_range=ColorRange.JPEG if _has_full_range(picture) else ColorRange.MPEG,
+            src_color_range=ColorRange.JPEG if _has_full_range(picture, picture.format.name) else ColorRange.MPEG,
             dst_color_range=ColorRange.JPEG,
             threads=1,
         )
@@ -72,11 +74,11 @@ class Frame:
         """(height, width). For the usual formats, this is the decoder's own memory."""
         self.full_range = True
         """Whether `luma` runs from 0 to 255 and not from 16 to 235."""
-        if display.aspect == 1 and picture.format.name in _LUMA_FIRST:
-            plane = picture.planes[0]
+        if display.aspect == 1 and (name := picture.format.name) in _LUMA_FIRST:
+            plane = VideoPlane(picture, 0)
             shape, strides = (picture.height, picture.width), (plane.line_size, 1)
             self.luma = display.upright(np.ndarray(shape, np.uint8, memoryview(plane), strides=strides))
-            self.full_range = _has_full_range(picture)
+            self.full_range = _has_full_range(picture, name)
         else:
             self.luma = display.convert(picture, "gray")
 
@@ -223,7 +225,7 @@ def read_audio(path: str) -> Array:
 
 def to_full_range(luma: Pixels) -> Pixels:
     """Stretch video levels, 16 to 235, to 0 to 255."""
-    return _FULL_RANGE.take(luma)
+    return np.asarray(cv2.LUT(luma, _FULL_RANGE), np.uint8)
 
 
 def _mono(sound: av.AudioFrame) -> Array:
@@ -231,11 +233,9 @@ def _mono(sound: av.AudioFrame) -> Array:
     return np.asarray(np.rint(channels @ np.full(channels.shape[1], 1 / channels.shape[1], np.float32)), np.int16)
 
 
-def _has_full_range(picture: av.VideoFrame) -> bool:
+def _has_full_range(picture: av.VideoFrame, pixel_format: str) -> bool:
     if picture.color_range == ColorRange.UNSPECIFIED:
-        return picture.format.name.startswith("yuvj") or not picture.format.name.startswith(
-            ("yuv", "yuyv", "uyvy", "nv")
-        )
+        return pixel_format.startswith("yuvj") or not pixel_format.startswith(("yuv", "yuyv", "uyvy", "nv"))
     return picture.color_range == ColorRange.JPEG
 
 

@@ -31,3 +31,11 @@ def program():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def small_corpus(tmp_path_factory):
+    """The manifest of a small synthetic corpus, which no test may change."""
+    from avsr.corpus.synthetic.generator import generate
+
+    return generate(tmp_path_factory.mktemp("small") / "corpus", talkers=2, utterances=48)

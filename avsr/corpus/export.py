@@ -50,7 +50,7 @@ class Features:
 
     @classmethod
     def of_model(cls, recognizer: Recognizer) -> "Features":
-        """What the model's Gaussians score: after its projections, with its streams side by side."""
+        """What the model's Gaussians or networks are given: after its projections, with its streams side by side."""
         framing = Framing.of(recognizer.rate, *recognizer.channels)
         return cls(recognizer.sources, recognizer.rate, lambda take: framing.batch([take]).features)
 
@@ -58,6 +58,8 @@ class Features:
 def export_model(recognizer: Recognizer, folder: Path) -> None:
     """Write `hmmdefs`, `hmmlist` and `dict`."""
     decoder = recognizer.decoder
+    if decoder.encoders:
+        raise AvsrError("this model scores with neural networks, which HTK cannot read; train with --recipe paper")
     names = decoder.hmm.topology.names
     entries = [f"{quote(name)} {quote(name)} {PAUSE}" for name in sorted(set(names) - {PAUSE, SILENCE})]
     folder.mkdir(parents=True, exist_ok=True)

@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import softmax
 
 from avsr.arrays import Floats, Ints
 from avsr.features.affine import Affine
 from avsr.hmm.mixtures import Mixtures
 
-PRIOR_FRAMES_PER_DIM = 10
+PRIOR_FRAMES_PER_DIM = 30
 """Frames drawn from the model itself that are added to a talker's, so that little data moves the transform little."""
 SWEEPS = 10
 
@@ -27,6 +26,8 @@ class AdaptationStatistics:
     @classmethod
     def of(cls, mixtures: Mixtures, features: Floats, densities: Ints) -> "AdaptationStatistics":
         """From (frames, dims) features and the density that each is aligned to."""
+        from scipy.special import softmax
+
         means, precisions = mixtures.means[densities], 1 / mixtures.variances[densities]
         distances = ((features[:, None] - means) ** 2 * precisions).sum(axis=2)
         weighted = softmax(mixtures.log_constants()[densities] - distances / 2, axis=1)[..., None] * precisions

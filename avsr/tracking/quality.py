@@ -22,8 +22,9 @@ def is_blank(picture: Pixels) -> bool:
 
 
 def median_mouth(rois: Pixels) -> Pixels:
-    sample = np.sort(rois[:: len(rois) // MEDIAN_FRAMES + 1], axis=0, kind="stable")
-    return np.asarray(sample[len(sample) // 2])
+    sample = rois[:: len(rois) // MEDIAN_FRAMES + 1]
+    ordered = np.sort(np.ascontiguousarray(sample.T, np.float32))  # NumPy's fast sort needs rows of floats
+    return np.asarray(ordered.T[len(sample) // 2], np.uint8)
 
 
 def likeness(pictures: Pixels) -> Array:

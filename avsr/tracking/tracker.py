@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from avsr.arrays import Floats, Pixels
+from avsr.arrays import Array, Floats, Pixels
 from avsr.errors import AvsrError, ClipError
 from avsr.features.dct import ROI_SIZE
 from avsr.media import open_media, to_full_range
@@ -21,6 +21,7 @@ from avsr.tracking.quality import TALKING, confidence_of, is_blank, lip_movement
 VIEWS = (*YAW, "auto", "mouth")
 MAX_PEOPLE = 3  # faces tried in turn, until one of them talks
 GLIMPSE_SECONDS = 0.2  # a look that lasts less is a false detection, or the middle of a turn
+SLANT_SECONDS = 0.06  # on each side of a turn
 
 logger = logging.getLogger(__name__)
 
@@ -113,9 +114,17 @@ def _join(followers: list[Follower], times: list[float], origin: str, detector: 
         confidence[frames] = confidence_of(pictures, matches, margins, period)
     found = ~np.isnan(centres[:, 0])
     yaw[:] = np.interp(times, np.compress(found, times), yaw[found])
+    if len(by_view) > 1:
+        confidence[_turning(yaw, period)] = 0
     view = max(by_view, key=lambda name: len(by_view[name]))
     name = load_detector(detector, view, origin).name
     return MouthTrack(view, name, origin, np.array(times), rois, centres, confidence, yaw)
+
+
+def _turning(yaw: Floats, period: float) -> Array:
+    """The frames next to a change of view. They still match one view's template, but show the mouth at a slant."""
+    span = np.ones((1, 2 * round(SLANT_SECONDS / period) + 1), np.uint8)
+    return np.asarray(cv2.morphologyEx(yaw[None], cv2.MORPH_GRADIENT, span)[0] > 0)
 
 
 def _whole_frames(path: str) -> MouthTrack:

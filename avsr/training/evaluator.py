@@ -49,7 +49,11 @@ class Evaluator:
     @stage
     def outcome(self, system: System, condition: Condition, split: str) -> Outcome:
         decoder = self._decoder(system, condition.decoding)
-        blocks = self._batches(system, replace(condition, decoding=Decoding()), split)
+        frames = system, replace(condition, decoding=Decoding()), split
+        if decoder.encoders and condition.decoding.weights and not (condition.decoding.adapt or decoder.reliability):
+            decoder, blocks = replace(decoder, encoders=()), self._encoded(*frames)
+        else:
+            blocks = self._batches(*frames)
         transforms: Transforms = {}
         for _ in range(ADAPTATION_PASSES * condition.decoding.adapt):
             transforms = blocks.total(partial(_statistics, decoder, transforms)).transforms(decoder)
@@ -105,6 +109,12 @@ class Evaluator:
         framing = self.trainer.framing(system, condition.test, split, condition.ridge, condition.turns)
         takes = self._takes(split, condition.test.streams, system.features, condition.degradation)
         return takes.map(lambda block: Spoken(framing.batch(block), [take.speaker for take in block]))
+
+    @kept(2)
+    def _encoded(self, system: System, condition: Condition, split: str) -> Blocks[Spoken]:
+        """The networks' work, which a search over weights needs only once. It is ten times the size of the frames."""
+        decoder = self._decoder(system, Decoding())
+        return self._batches(system, condition, split).map(lambda one: one._replace(batch=decoder.encoded(one.batch)))
 
     @kept(32)
     def _takes(

@@ -119,9 +119,8 @@ class Trainer(Projections):
             partial(make_examples, framing, self._vary(system), copies, room, len(phones) - SILENCE_STATES)
         )
         task = Task(phones, max(1, round(system.rate / STEPS_PER_SECOND)), system.epochs / copies)
-        members, heads = zip(
-            *examples.gathered([partial(train_network, task, seed) for seed in range(system.networks)]), strict=True
-        )
+        networks = examples.gathered([partial(train_network, task, seed) for seed in range(system.networks)])
+        members, heads = zip(*networks, strict=True)
         encoder = Encoder(members, task.step)
         return Trained(Hmm(base.hmm.topology, (as_gaussians(heads),)), base.too_short, (encoder,), base.hmm.streams)
 

@@ -44,9 +44,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
         logger.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    from botocore.exceptions import BotoCoreError
+
     try:
         return int(module.run(options) or 0)
-    except (AvsrError, OSError) as error:
+    except (AvsrError, OSError, BotoCoreError) as error:
         print(f"avsr {options.command}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import DEFAULT, patch
 
+from avsr.blocks import CORES
 from avsr.errors import AvsrError
 from avsr_platform import quiet
 
@@ -121,8 +122,10 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
     import ray
     from ray._private import ray_constants
     from ray._private.node import Node
+    from ray._private.utils import get_num_cpus
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
+    cpus = cpus or min(CORES, get_num_cpus())  # Ray knows a container's quota, but not a scheduler's affinity
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="avsr-ray-")))
     environment = ray_environment(home) | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
     stack.enter_context(patch.dict(os.environ, environment))

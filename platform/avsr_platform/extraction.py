@@ -60,7 +60,7 @@ def extract_corpus(
     media = {
         (utterance.id, stream): utterance.media[stream]
         for stream in sources
-        for utterance in corpus.utterances
+        for utterance in sorted(corpus.utterances, key=lambda row: row.split)  # so that a split has few shards to read
         if stream in utterance.media
     }
     files = {place: file_of(cell) for place, cell in media.items()}

@@ -52,7 +52,7 @@ class Search:
 
     def points(self) -> list[Settings]:
         """Those that were tried, in the order of the space whatever order they finished in."""
-        tried = [point for point, _ in self.tried] or [{}]
+        tried = [point for point, _ in self.tried] if self.cell.space else [{}]
         return sorted(tried, key=lambda point: [values.index(point[key]) for key, values in self.cell.space.items()])
 
     def best(self) -> Settings:

@@ -1,7 +1,7 @@
 """Parquet shards of extracted recordings, and the index that says which clip is where.
 
 `shards/NAME-CHECKSUM.parquet` has a row per clip and a column per field of `Recording`. An array is stored flat,
-beside a column `FIELD_shape`. `index/NAME` describes the rows, and is written once the shard is whole.
+beside a column `FIELD_shape`; pictures and samples as their little-endian bytes. `index/NAME` describes the rows, and is written once the shard is whole.
 """
 
 import logging
@@ -16,6 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from avsr.arrays import Array
 from avsr.errors import AvsrError
 from avsr.recording import Recording
 from avsr_platform.extractor import FORMAT, Extractor, Request, detector_key
@@ -26,6 +27,8 @@ log = logging.getLogger(__name__)
 FIELDS = tuple(field.name for field in fields(Recording))
 EXTRAS = frozenset({"rois", "contours", "samples"})
 """The bulky fields, which are decoded only when asked for."""
+AS_BYTES = {"rois": "u1", "samples": "<i2"}
+"""In a list, Parquet would give each of their values four bytes."""
 
 
 @dataclass(frozen=True)
@@ -139,8 +142,12 @@ def _clips(index: dict[str, Any], wanted: dict[str, Request]) -> list[Clip]:
 def _to_columns(name: str, values: list[Any]) -> dict[str, Any]:
     if not any(isinstance(value, np.ndarray) for value in values):
         return {name: pa.array(values)}
+
+    def flat(value: Array) -> Array | bytes:
+        return value.astype(AS_BYTES[name]).tobytes() if name in AS_BYTES else value.ravel()
+
     return {
-        name: pa.array([None if value is None else value.ravel() for value in values]),
+        name: pa.array([None if value is None else flat(value) for value in values]),
         f"{name}_shape": pa.array([None if value is None else value.shape for value in values]),
     }
 
@@ -149,8 +156,9 @@ def _from_columns(table: pa.Table, name: str, row: int) -> Any:
     cell = table[name][row]
     if f"{name}_shape" not in table.column_names or not cell.is_valid:
         return cell.as_py()
+    flat = np.frombuffer(cell.as_buffer(), AS_BYTES[name]) if name in AS_BYTES else cell.values.to_numpy()
     # A copy is writable, and does not keep the whole shard in memory.
-    return cell.values.to_numpy().reshape(table[f"{name}_shape"][row].as_py()).copy()
+    return flat.reshape(table[f"{name}_shape"][row].as_py()).copy()
 
 
 def _read_whole(store: Store, shard: str) -> bytes | None:

@@ -28,15 +28,17 @@ def train(
 ) -> Recognizer:
     """Train on the manifest's train rows, and choose stream weights on its heldout rows. Test rows are not opened.
 
-    `settings` are the keys of an experiment file, such as `P=30` or `recipe="paper"`, with which sound and pictures
+    `settings` are the keys of an experiment file, such as `P=30` or `recipe="paper"`. Sound and pictures together
     make a coupled HMM. With a `store`, features and models are cached there.
     """
     manifest = read_manifest(corpus)
     kinds = {manifest.streams.get(stream.lower()) for stream in streams}
     settings = {"train": "&".join(streams), "recipe": "best"} | spelled(settings, EXPERIMENT, SETTINGS)
     table: dict[str, Any] = {}
-    if "audio" in kinds and len(kinds) > 1 and str(settings["recipe"]).lower() == "paper":
-        table |= {"fusion": "coupled", "equalise": True, "snr_db": ["clean", *SNRS]}
+    if "audio" in kinds and len(kinds) > 1:
+        table["fusion"] = "coupled"
+        if str(settings["recipe"]).lower() == "paper":
+            table |= {"equalise": True, "snr_db": ["clean", *SNRS]}
     experiment = make_experiment("train", table | settings)
     with tempfile.TemporaryDirectory(prefix="avsr-") as scratch:
         prepared = prepare(experiment, manifest, grammar, Store(store or scratch), cluster=None, tested=False)

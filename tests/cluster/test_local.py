@@ -1,20 +1,25 @@
 """A whole sweep on one machine: in local mode, through `ray job submit`, and installed elsewhere."""
 
+import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
-from avsr.corpus.manifest import read_manifest
+from avsr.corpus.manifest import read_manifest, write_manifest
 from avsr.recognizer import Recognizer
+from avsr_platform.cli import main
 from avsr_platform.mlflow_store import database_uri
+from avsr_platform.results import SCORES
 from avsr_platform.store import Store
 from tests.support.monitoring import ROOT
 from tests.support.nodes import head
 from tests.support.processes import Process
-from tests.support.sweeps import assert_logged_once, assert_loopback_only, scores, traced
+from tests.support.sweeps import AVSR, assert_logged_once, assert_loopback_only, scores, traced
 
 
 def test_a_bad_clip_is_named_and_every_result_is_logged(undisturbed, inputs):
@@ -39,6 +44,37 @@ def test_a_repeated_sweep_needs_neither_ray_nor_mlflow(undisturbed, inputs, tmp_
     ) as again:
         assert "set()" in again.finish().splitlines()
     assert scores(Store(undisturbed.out).read) == undisturbed.scores
+
+
+def test_other_test_transcripts_change_no_model_and_no_choice(undisturbed, inputs, tmp_path):
+    corpus = read_manifest(inputs.manifest)
+    rows = [replace(row, words=("one", "unheard")) if row.split == "test" else row for row in corpus.utterances]
+    write_manifest(tmp_path / "corpus.csv", rows, corpus.streams)
+    for folder in ("shards", "index"):
+        shutil.copytree(undisturbed.out / "store" / folder, tmp_path / "out/store" / folder)
+    with Process(
+        [*AVSR, "sweep", *inputs.arguments(tmp_path / "out", corpus=tmp_path / "corpus.csv")], tmp_path / "log"
+    ) as sweep:
+        sweep.finish()
+
+    def models(out):
+        return {file.read_bytes() for file in [*out.glob("store/stages/model/*"), *out.glob("model/*")]}
+
+    assert models(tmp_path / "out") == models(undisturbed.out)
+    for ours, theirs in zip(scores(Store(tmp_path / "out").read)[0], undisturbed.scores[0], strict=True):
+        changed = {name for name in ours if ours[name] != theirs[name]}
+        assert {"words"} <= changed <= SCORES.keys() if ours["split"] == "test" else not changed
+
+
+def test_compare_tests_two_runs_against_each_other(undisturbed, capsys):
+    rows = [row for row in pq.read_table(undisturbed.out / "results.parquet").to_pylist() if row["split"] == "heldout"]
+    best, worst = (pick(rows, key=lambda row: row["wer"]) for pick in (min, max))
+    assert main(["compare", best["run_id"][:8], worst["run_id"], f"--out={undisturbed.out}", "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["bootstrap"]["points"] == pytest.approx(best["wer"] - worst["wer"])
+    assert (found["origin"], found["mapsswe"]["z"] < 0) == ("synthetic", True)
+    assert main(["compare", "", worst["run_id"], f"--out={undisturbed.out}"]) == 1
+    assert "name one" in capsys.readouterr().err
 
 
 def test_the_logged_model_transcribes_in_a_new_process(undisturbed, inputs):

@@ -36,9 +36,10 @@ def made_up_findings(
     words=DIGITS,
     utterances=20,
     failures=None,
+    cameras={},  # noqa: B006
 ):
     """`wer` and `winner` are given a result's place and settings. `origins` maps a stream to its origin."""
-    streams, draws = {name: name for name in ("audio", "frontal", "right")}, random.Random(0)
+    streams, draws = {name: name for name in ("audio", "frontal", "right")} | cameras, random.Random(0)
     rows = [
         Utterance(f"{speaker}_{split}{n}", speaker, split, tuple(draws.choices(words, k=5)), {})
         for split in SPLITS

@@ -14,7 +14,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="DIR", required=True, help="a model folder, or an MLflow runs:/ address")
     parser.add_argument("--corpus", metavar="MANIFEST", help="transcribe a manifest's rows instead of files")
     parser.add_argument("--split", choices=("train", "heldout", "test"), help="only the rows of this split")
-    parser.add_argument("--snr", type=float, metavar="DB", help="use the stream weights that were chosen for this SNR")
+    parser.add_argument(
+        "--snr", type=float, metavar="DB", help="for the paper recipe: use the weights chosen for this SNR"
+    )
     parser.add_argument("--adapt", action="store_true", help="adapt to each speaker; files count as one speaker's")
     parser.add_argument("--times", action="store_true", help="print a CTM line with times for each word")
     parser.add_argument(
@@ -36,6 +38,8 @@ def run(options: argparse.Namespace) -> int:
     recognizer = load_model(options.model, out=options.out)
     if recognizer.origin:
         logger.info("This model was trained on %s data.", recognizer.origin)
+    if options.snr is not None and recognizer.decoder.reliability:
+        logger.info("This model weighs its streams frame by frame, and does not need --snr.")
     utterances: list[tuple[str, str, Media]] = [(file, "", file) for file in options.files]
     if options.corpus:
         corpus = read_manifest(options.corpus)

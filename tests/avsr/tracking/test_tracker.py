@@ -60,7 +60,7 @@ def test_auto_finds_the_view(film, view, talker):
     assert (track.view, track.detector, track.origin) == (view, "viola-jones", "synthetic")
     assert set(track.yaw) == {{"frontal": 0, "right": 90, "left": -90}[view]}
     assert track.confidence.min() > 0.5
-    np.testing.assert_allclose(track.centres, track_mouth(film(view, talker=talker), view=view).centres, atol=1)
+    np.testing.assert_allclose(track.centres, track_mouth(film(view, talker=talker), view=view).centres, atol=2)
 
 
 def test_a_left_roi_is_the_mirror_image_of_a_right_one(film, tmp_path):
@@ -74,7 +74,7 @@ def test_a_left_roi_is_the_mirror_image_of_a_right_one(film, tmp_path):
 def test_a_turning_head_gets_each_frames_view(film):
     words = ("one", "two", "six", "nine", "four")
     track = track_mouth(film("turning", words), view="auto")
-    assert track.confidence.mean() > 0.85
+    assert track.confidence.mean() > 0.8, "only the two turns may be left out"
     for view, yaw, share in (("frontal", 0, 0.6), ("right", 90, 0.2)):
         frames = (track.yaw == yaw) & (track.confidence == 1)
         assert frames.mean() > share

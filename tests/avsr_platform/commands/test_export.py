@@ -14,6 +14,7 @@ from avsr.hmm.emissions import Batch
 from avsr.recognizer import Recognizer
 from avsr.recording import Source
 from avsr_platform.cli import main
+from avsr_platform.training import train
 
 SPLITS = ["train"] * 8 + ["heldout", "test"] * 2
 
@@ -55,7 +56,10 @@ def test_kaldi_reads_the_exported_folder(corpus, tmp_path, program):
 
 
 def test_the_exported_model_recognises_the_exported_features(corpus, tmp_path):
-    assert main(["train", "--corpus", corpus.path, "--streams", "audio", "--model", str(tmp_path / "model")]) == 0
+    assert (
+        main(["train", f"--corpus={corpus.path}", "--streams=audio", "--recipe=paper", f"--model={tmp_path}/model"])
+        == 0
+    )
     assert export("htk", "--corpus", corpus.path, "--model", tmp_path / "model", "-o", tmp_path) == 0
     recognizer = Recognizer.load(tmp_path / "model")
     decoder = replace(recognizer.decoder, hmm=read_mmf(tmp_path / "hmmdefs"))
@@ -65,10 +69,17 @@ def test_the_exported_model_recognises_the_exported_features(corpus, tmp_path):
         assert found.text == recognizer.transcribe(row.media).words == row.words
 
 
+def test_a_neural_model_is_not_passed_off_as_htks(corpus, tmp_path, capsys):
+    train(corpus.path, ["audio"], networks=1, epochs=1).save(tmp_path)
+    assert export("htk", "--model", tmp_path, "-o", tmp_path / "htk") == 1
+    assert "--recipe paper" in capsys.readouterr().err
+    assert not (tmp_path / "htk").exists()
+
+
 def test_exported_features_serve_as_a_precomputed_stream(corpus, tmp_path, capsys):
     assert export("kaldi", "--corpus", corpus.path, "-o", tmp_path) == main(["import", "kaldi", str(tmp_path)]) == 0
     options = ["--corpus", str(tmp_path / "corpus.csv"), "--model", str(tmp_path / "model")]
-    assert main(["train", "--streams", "features", *options]) == 0
+    assert main(["train", "--streams", "features", "--recipe", "paper", *options]) == 0
     row = read_manifest(tmp_path / "corpus.csv").split("train")[0]
     assert Recognizer.load(tmp_path / "model").transcribe(row.media).words == row.words
 

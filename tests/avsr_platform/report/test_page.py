@@ -37,7 +37,8 @@ def test_the_printed_table_is_aligned_and_ends_with_what_was_chosen(tmp_path):
 @pytest.mark.parametrize("name", BUILT_IN)
 def test_a_built_in_experiment_prints_briefly_and_labels_every_export(name):
     origins = dict.fromkeys(("audio", "frontal", "right", "right-mirrored"), "synthetic")
-    findings = made_up_findings(read_experiment(name), origins=origins, utterances=4)
+    cameras = {"turning": "auto"} if name == "turning" else {}
+    findings = made_up_findings(read_experiment(name), origins=origins, utterances=4, cameras=cameras)
     assert len(summary(findings).splitlines()) <= 60
     for file, content in report_files(findings).items():
         if file.endswith(".csv"):

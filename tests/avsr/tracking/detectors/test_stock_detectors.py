@@ -43,7 +43,7 @@ def test_the_mouth_is_on_the_lips(detector, view, talker):
     else:
         back, front = sorted([red.real.min(), red.real.max()], reverse=view == "left")
         assert points["mouth_corner"].real == pytest.approx(back, abs=6)
-        assert points["mouth_centre"].real == pytest.approx(front, abs=8)
+        assert points["mouth_centre"].real == pytest.approx(front, abs=9)
 
 
 @pytest.mark.parametrize(

@@ -108,6 +108,7 @@ class MlflowStore:
             os.environ.setdefault("MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT", "true")
             os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
             logging.getLogger("mlflow").setLevel(logging.WARNING)
+            logging.getLogger("mlflow.store.db").setLevel(logging.CRITICAL)  # `call` explains its errors
             if self.database:
                 _skip_disk_flushes()
                 if not self.database.exists():

@@ -91,20 +91,23 @@ def tune_searches(searches: Sequence[Search], first: tuple[Search, Job], lab: Ra
     """Finish the searches, starting with a job that one of them has already given."""
     trials = sum(search.size - len(search.tried) for search in searches if search.cell.space)
     metrics.search_started(trials)
-    run = tune.RunConfig(
-        name=uuid.uuid4().hex,
-        storage_path=store.url("tune").removeprefix("s3://"),
-        storage_filesystem=_patient_s3() if store.remote else None,
-        verbose=0,
-        checkpoint_config=tune.CheckpointConfig(checkpoint_at_end=False),
-    )
     logging.getLogger("ray.tune").setLevel(logging.CRITICAL)  # the suggester mends or reports what goes wrong
     with patch.dict(os.environ, QUIET), tqdm(total=trials, desc="Searching", unit="trial") as progress:
         suggester = Suggester(searches, first, lab, progress.update)
-        config = tune.TuneConfig(search_alg=suggester, num_samples=-1, max_concurrent_trials=1, reuse_actors=True)
         stopped = "the search was stopped"
         try:
-            tune.Tuner(tune.with_resources(Trial, {"memory": TRIAL_MEMORY}), tune_config=config, run_config=run).fit()
+            tune.run(  # `Tuner.fit` would unpickle each failed trial's error from the store
+                tune.with_resources(Trial, {"memory": TRIAL_MEMORY}),
+                name=uuid.uuid4().hex,
+                search_alg=suggester,
+                num_samples=-1,
+                max_concurrent_trials=1,
+                reuse_actors=True,
+                raise_on_failed_trial=False,
+                storage_path=store.url("tune").removeprefix("s3://"),
+                storage_filesystem=_patient_s3() if store.remote else None,
+                verbose=0,
+            )
         except (OSError, BotoCoreError) as error:
             stopped = f"Ray Tune cannot keep its state in {store.url('tune')} ({error})"
     if not all(search.done for search in searches):

@@ -5,14 +5,14 @@ The head has no CPUs, so all work is on the worker node, which shares no folder 
 
 import json
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import pytest
 import yaml
 
 from tests.support.monitoring import ALERTS, ROOT, alert_rules, queries
 from tests.support.nodes import WorkerNode, head
-from tests.support.processes import family, kill
+from tests.support.processes import alive, family, kill
 from tests.support.servers import Mlflow, Prometheus
 from tests.support.sweeps import assert_logged_once, scores
 
@@ -54,6 +54,16 @@ class Site:
         before = len(self.stored(folder))
         self.job.wait_until(lambda: len(self.stored(folder)) > before, f"a new file in {folder}")
 
+    @contextmanager
+    def paused(self):
+        """The driver hands out no work while faults are prepared, however long that takes."""
+        driver = family(self.head.process, "jobs/sweep.py")
+        for process in driver:
+            process.suspend()
+        yield
+        for process in alive(driver):
+            process.resume()
+
     def finish(self, status):
         self.outputs.append(self.job.finish(status))
 
@@ -61,8 +71,8 @@ class Site:
         kill(family(self.head.process, "jobs/sweep.py"))
         self.finish(1)
 
-    def kill_actor(self, name):
-        kill((family(self.worker.process, f"ray::{name}") + family(self.head.process, f"ray::{name}"))[:1])
+    def actors(self, name):
+        return family(self.worker.process, f"ray::{name}") + family(self.head.process, f"ray::{name}")
 
     def replace_worker(self):
         self.worker.kill()
@@ -90,21 +100,26 @@ def site(s3, program, inputs, tmp_path_factory):
 
         site.submit(arguments)  # faults during the extraction
         site.await_more(SHARDS)
-        site.kill_actor("ExtractionActor")
+        with site.paused():
+            kill(site.actors("ExtractionActor")[:1])
         site.outage(s3, site.mlflow)
         site.await_more(SHARDS)
-        site.replace_worker()
+        with site.paused():
+            site.replace_worker()
         site.await_more(SHARDS)
         site.kill_driver()
         site.truncate_shards(1)
 
         site.submit(arguments)  # faults during the search
         site.await_more(OUTCOMES)
-        site.kill_actor("Trial")
-        site.truncate_shards(2)
-        site.kill_actor("LabActor")
+        trials = site.job.wait_until(lambda: site.actors("Trial"), "a trial to start")
+        with site.paused():
+            kill(trials)
+            site.truncate_shards(2)
+            kill(site.actors("LabActor"))
         site.await_more(OUTCOMES)
-        site.replace_worker()
+        with site.paused():
+            site.replace_worker()
         site.await_more(OUTCOMES)
         site.kill_driver()
 

@@ -22,7 +22,7 @@ gaussians = 2
 [[study]]
 name = "features"
 train = "F"
-search = { P = [8, 10, 12, 15, 20, 25], J = [0, 1, 2] }
+search = { P = [8, 12, 20], J = [0, 2] }
 
 [[study]]
 name = "regression"
@@ -32,12 +32,16 @@ test = "R'"
 search = { lambda = [1, 100, 1e4] }
 
 [[study]]
-name = "audiovisual"
-after = "features"
+name = "step 0"
+after = "regression"
 train = "A&F"
 snr_db = [0]
 search = { weights = { step = 0.25 } }
-"""
+""" + "".join(
+    f'[[study]]\nname = "step {n}"\nafter = "step {n - 1}"\ntrain = "F"\nsearch = {{ penalty = [{n}, {10 * n + 1}] }}\n'
+    for n in range(1, 13)
+)
+"""Each study waits for the driver to finish the one before, so a search cannot end before a test's faults are in."""
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,7 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
     from ray._private.utils import get_num_cpus
     from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
-    cpus = cpus or min(CORES, get_num_cpus())  # Ray knows a container's quota, but not a scheduler's affinity
+    cpus = cpus or min(CORES, int(get_num_cpus()))  # Ray knows a container's quota, but not a scheduler's affinity
     home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="avsr-ray-")))
     environment = ray_environment(home) | {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
     stack.enter_context(patch.dict(os.environ, environment))

@@ -1,7 +1,8 @@
 """Parquet shards of extracted recordings, and the index that says which clip is where.
 
 `shards/NAME-CHECKSUM.parquet` has a row per clip and a column per field of `Recording`. An array is stored flat,
-beside a column `FIELD_shape`; pictures and samples as their little-endian bytes. `index/NAME` describes the rows, and is written once the shard is whole.
+beside a column `FIELD_shape`; pictures and samples as their little-endian bytes. `index/NAME` describes the rows, and
+is written once the shard is whole.
 """
 
 import logging

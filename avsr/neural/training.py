@@ -20,6 +20,8 @@ REACHES = (1, 1, 2, 2)
 BATCH_FRAMES = 384
 MOST_UPDATES = 20_000
 """Keeps a training to minutes, however large the corpus."""
+RIVALS = 512
+"""An update tells its batch's states from at most this many others, so that its cost does not grow with the words."""
 LEARNING_RATE = 4e-3
 WEIGHT_DECAY = 0.1
 DROPOUT = 0.15
@@ -53,7 +55,9 @@ class Parameters(NamedTuple):
     layers: list[Floats]
     """Each (3 inputs + 1, WIDTH); the last row is the bias."""
     states: Floats
+    """(states, WIDTH + 1); the last column is the bias."""
     phones: Floats
+    """(classes, WIDTH + 1)"""
 
     def arrays(self) -> list[Floats]:
         return [*self.layers, self.states, self.phones]
@@ -65,21 +69,27 @@ def train_network(task: Task, seed: int, examples: Sequence[Example]) -> tuple[t
     spread = np.sqrt(np.mean([np.mean(example.frames**2, axis=0) for example in examples], axis=0)) + 1e-3
     scale = (1 / spread).astype(np.float32)
     parameters = initial_parameters(len(scale), task.phones, random)
-    moments = [np.zeros((2, array.size), np.float32) for array in parameters.arrays()]
+    moments = [np.zeros((2, *array.shape), np.float32) for array in parameters.arrays()]
     counts = np.ones(len(task.phones))
     steps = sum((last - first) / task.step + 2 * MARGIN_STEPS for _, _, (first, last) in examples)
     updates = min(math.ceil(task.passes * steps / BATCH_FRAMES), MOST_UPDATES)
     for update, (frames, labels) in zip(range(updates), _batches(examples, task.step, random), strict=False):
         counts += np.bincount(labels[labels >= 0], minlength=len(counts))
         kept = (random.random((len(REACHES), len(frames), WIDTH), np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
-        _, gradients = loss_gradients(parameters, task.phones, frames * scale, labels, kept)
+        states, chances = _contenders(labels, len(counts), random)
+        classes, phones = np.unique(task.phones[states], return_inverse=True)
+        part = Parameters(parameters.layers, parameters.states[states], parameters.phones[classes])
+        part.states[:, -1] -= np.log(chances)
+        labels = np.where(labels < 0, labels, np.searchsorted(states, labels))
+        _, gradients = loss_gradients(part, phones, frames * scale, labels, kept)
         rate = LEARNING_RATE * np.interp(update + 1, [0, updates / 10, updates + 1], [0, 1, 0])
-        for array, gradient, moment in zip(parameters.arrays(), gradients.arrays(), moments, strict=True):
-            _adamw(array.ravel(), gradient.ravel(), moment[0], moment[1], np.float32(rate))
+        rows = [*(np.arange(len(layer)) for layer in parameters.layers), states, classes]
+        for array, own, gradient, moment in zip(parameters.arrays(), rows, gradients.arrays(), moments, strict=True):
+            _adamw(array, own, gradient, moment[0], moment[1], np.float32(rate))
 
     parameters.layers[0][:-1] *= np.tile(scale, 3)[:, None]
     layers = (Layer(Affine.of(own[:-1], own[-1]), reach) for own, reach in zip(parameters.layers, REACHES, strict=True))
-    head = parameters.states + parameters.phones[:, task.phones]
+    head = (parameters.states + parameters.phones[task.phones]).T
     return tuple(layers), Affine.of(head[:-1] / len(REACHES) ** 0.5, head[-1] - np.log(counts / counts.sum()))
 
 
@@ -88,7 +98,7 @@ def initial_parameters(dims: int, phones: Ints, random: np.random.Generator) -> 
         return np.asarray(random.uniform(-size, size, (inputs + 1, outputs)) / inputs**0.5, np.float32)
 
     layers = [matrix(3 * (WIDTH if index else dims), WIDTH, 1) for index in range(len(REACHES))]
-    return Parameters(layers, matrix(WIDTH, len(phones), 0.1), matrix(WIDTH, int(phones.max()) + 1, 0.1))
+    return Parameters(layers, *(matrix(WIDTH, rows, 0.1).T.copy() for rows in (len(phones), int(phones.max()) + 1)))
 
 
 def loss_gradients(
@@ -105,12 +115,12 @@ def loss_gradients(
     shrink = np.float32(len(REACHES) ** -0.5)
     hidden = np.column_stack([x * shrink, np.ones(len(x), np.float32)])
 
-    head = parameters.states + parameters.phones[:, phones]
-    state_loss, by_state = _cross_entropy(hidden @ head, labels)
-    phone_loss, by_phone = _cross_entropy(hidden @ parameters.phones, np.where(labels < 0, labels, phones[labels]))
-    states = hidden.T @ by_state
-    shared = hidden.T @ by_phone + states @ (phones[:, None] == np.arange(by_phone.shape[1])).astype(np.float32)
-    by_x = (by_state @ head[:-1].T + by_phone @ parameters.phones[:-1].T) * shrink
+    head = parameters.states + parameters.phones[phones]
+    state_loss, by_state = _cross_entropy(hidden @ head.T, labels)
+    phone_loss, by_phone = _cross_entropy(hidden @ parameters.phones.T, np.where(labels < 0, labels, phones[labels]))
+    states, shared = by_state.T @ hidden, by_phone.T @ hidden
+    _add_rows(shared, phones, states)
+    by_x = (by_state @ head[:, :-1] + by_phone @ parameters.phones[:, :-1]) * shrink
 
     layers = []
     for index in reversed(range(len(REACHES))):
@@ -124,6 +134,15 @@ def loss_gradients(
             by_x[:-reach] += before[reach:]
             by_x[reach:] += after[:-reach]
     return state_loss + phone_loss, Parameters(layers[::-1], states, shared)
+
+
+def _contenders(labels: Ints, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """The batch's states and a sample of the others, in order, and the chance that each had of being among them."""
+    chosen = np.bincount(labels[labels >= 0], minlength=count) > 0
+    others = np.flatnonzero(~chosen)
+    chances = np.where(chosen, 1, RIVALS / max(len(others), RIVALS))
+    chosen[random.permutation(others)[:RIVALS]] = True
+    return np.flatnonzero(chosen), chances[chosen]
 
 
 def _cross_entropy(logits: Floats, labels: Ints) -> tuple[float, Floats]:
@@ -152,8 +171,18 @@ def _batches(examples: Sequence[Example], step: int, random: np.random.Generator
 
 
 @inner_loop
-def _adamw(values: Floats, gradients: Floats, means: Floats, squares: Floats, rate: np.float32) -> None:
-    for i in range(len(values)):
-        means[i] += np.float32(0.1) * (gradients[i] - means[i])
-        squares[i] += np.float32(0.02) * (gradients[i] * gradients[i] + np.float32(1e-16) - squares[i])
-        values[i] -= rate * (means[i] / np.sqrt(squares[i]) + np.float32(WEIGHT_DECAY) * values[i])
+def _add_rows(totals: Floats, rows: Ints, values: Floats) -> None:
+    for index, row in enumerate(rows):
+        for i in range(values.shape[1]):
+            totals[row, i] += values[index, i]
+
+
+@inner_loop
+def _adamw(array: Floats, rows: Ints, gradients: Floats, firsts: Floats, seconds: Floats, rate: np.float32) -> None:
+    """Update those rows of `array` and of its two moments."""
+    for index, row in enumerate(rows):
+        values, slopes, means, squares = array[row], gradients[index], firsts[row], seconds[row]
+        for i in range(len(values)):
+            means[i] += np.float32(0.1) * (slopes[i] - means[i])
+            squares[i] += np.float32(0.02) * (slopes[i] * slopes[i] + np.float32(1e-16) - squares[i])
+            values[i] -= rate * (means[i] / np.sqrt(squares[i]) + np.float32(WEIGHT_DECAY) * values[i])

@@ -8,7 +8,7 @@ from avsr.corpus.lexicon import Lexicon
 from avsr.recording import Source
 from avsr.training.composition import Composition
 
-VERSION = 1
+VERSION = 2
 """Part of every cache key. Raise it when the same settings would give another model or other hypotheses."""
 
 STATIC_DIMS = 30

@@ -5,7 +5,6 @@ in build/bench/wide. The long clip is a GRID sentence repeated, and the large vo
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import sys
@@ -25,16 +24,19 @@ from tests.support.sweeps import AVSR
 
 KEPT = BUILD / "bench" / "wide"
 USUAL = {"crf": "23", "preset": "veryfast"}
+METER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+"""A process's peak memory starts at its parent's, so a small parent is needed."""
 
 
 def timed(name, *command):
-    with tempfile.TemporaryFile() as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-        log.seek(0)
-        assert status == 0, log.read()[-2000:].decode(errors="replace")
-    print(f"  {name:<60}{time.perf_counter() - start:8.1f} s{usage.ru_maxrss / 1e6:7.2f} GB", flush=True)
+    start = time.perf_counter()
+    done = subprocess.run([*python(METER), *map(str, command)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+    print(f"  {name:<60}{time.perf_counter() - start:8.1f} s{int(done.stdout) / 1e6:7.2f} GB", flush=True)
 
 
 def python(code):

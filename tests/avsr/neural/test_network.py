@@ -52,3 +52,14 @@ def test_the_gaussians_score_as_the_networks_mean_output_does(learnt):
     outputs = np.mean([head(own) for head, own in zip(heads, np.hsplit(values[:, :-1], 2), strict=True)], axis=0)
     gaps = log_likelihoods(as_gaussians(heads), values) - SCORE_SCALE * outputs
     assert np.ptp(gaps, axis=1).max() < 0.01 < np.ptp(outputs, axis=1).min()
+
+
+def test_states_are_told_apart_though_each_update_sees_only_a_sample_of_them(monkeypatch):
+    monkeypatch.setattr("avsr.neural.training.RIVALS", 8)
+    rng = np.random.default_rng(0)
+    centres = rng.normal(0, 3, (100, 12))
+    labels = [np.repeat(rng.integers(100, size=4), 16) for _ in range(300)]
+    examples = [Example((centres[own] + rng.normal(size=(64, 12))).astype(np.float32), own, (0, 63)) for own in labels]
+    layers, head = train_network(Task(np.arange(100), 1, 3), 0, examples[10:])
+    found = [head(Encoder((layers,), 1)(one.frames)[:, :-1]).argmax(axis=1) for one in examples[:10]]
+    assert np.mean(np.array(found) == labels[:10]) > 0.9

@@ -19,7 +19,7 @@ from avsr.hmm.viterbi import UNALIGNED
 from avsr.tracking.placement import YAW
 from avsr.training.composition import Composition, Term
 from avsr.training.dataset import Dataset
-from avsr.training.settings import STATIC_DIMS, WEIGHTED, Features, System, is_sound
+from avsr.training.settings import WEIGHTED, Features, System, is_sound
 from avsr.training.stages import Shelf, stage
 
 FLAT_START_DIMS = 16
@@ -70,7 +70,7 @@ class Projections(ABC):
     @stage
     def static_features(self, system: System) -> StreamFeatures:
         features = self.plain_features(system.train.streams[0], system.features)
-        return replace(features, static=self._lda(system, features).first(STATIC_DIMS))
+        return replace(features, static=self._lda(system, features).first(system.N))
 
     @stage
     def windowed_features(self, system: System) -> StreamFeatures:
@@ -123,7 +123,7 @@ def extras(features: Features) -> tuple[str, ...]:
 def _of_view(system: System, stream: str, P: int) -> System:
     """Just the settings that one view's features depend on, so that systems share them."""
     view = Composition.of(stream)
-    return System(view, system.design, system.rate, system.features, P, system.J, teacher=system.teacher)
+    return System(view, system.design, system.rate, system.features, system.N, P, system.J, teacher=system.teacher)
 
 
 def _first(lda: Affine, system: System) -> Affine:

@@ -11,8 +11,6 @@ from avsr.training.composition import Composition
 VERSION = 2
 """Part of every cache key. Raise it when the same settings would give another model or other hypotheses."""
 
-STATIC_DIMS = 30
-"""N, the size after the first LDA."""
 AUDIO_RATE = 100.0
 DIGITS = frozenset("oh zero one two three four five six seven eight nine 0 1 2 3 4 5 6 7 8 9".split())  # noqa: SIM905
 
@@ -54,6 +52,8 @@ class System:
     rate: float
     """Frames per second that the model runs at."""
     features: Features = "dct"
+    N: int = 30
+    """Values after the first LDA."""
     P: int = 40
     J: int = 2
     fusion: Fusion | None = None
@@ -85,7 +85,7 @@ class System:
         )
         if all(heard) and not fusion:  # sound has no LDA, and is taught by its own clean model
             clean = System(self.train, self.design, self.rate)
-            taught = replace(system, features=clean.features, P=clean.P, J=clean.J, teacher=clean)
+            taught = replace(system, features=clean.features, N=clean.N, P=clean.P, J=clean.J, teacher=clean)
             return taught if system.networks or system.train_noise else clean
         return system
 

@@ -26,7 +26,8 @@ _TEXT, _WHOLE, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 PLACE = {"study": _TEXT, "cell": _WHOLE, "fold": _TEXT, "split": _TEXT, "chosen": _FLAG, "searched": _TEXT}
 SETTINGS = {
     **dict.fromkeys(("train", "test", "streams", "recipe", "fusion", "features"), _TEXT),
-    **{"P": _WHOLE, "J": _WHOLE, "lambda": _REAL, "weights": _TEXT, "equalise": _FLAG, "joint": _FLAG, "drift": _WHOLE},
+    **dict.fromkeys(("N", "P", "J"), _WHOLE),
+    **{"lambda": _REAL, "weights": _TEXT, "equalise": _FLAG, "joint": _FLAG, "drift": _WHOLE},
     **{"states": _WHOLE, "phone_states": _WHOLE, "gaussians": _WHOLE, "rate": _REAL, "penalty": _REAL},
     **{"networks": _WHOLE, "epochs": _WHOLE},
     **dict.fromkeys(("augment", "train_noise", "reliability", "adapt", "turns"), _FLAG),

@@ -29,10 +29,9 @@ def store(tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    ("stream", "settings", "most"),
-    [("frontal", {"recipe": "paper"}, 10), ("frontal", {"networks": 1}, 7), ("audio", {"recipe": "paper"}, 2)],
+    ("stream", "recipe", "most"), [("frontal", "paper", 10), ("frontal", "best", 7), ("audio", "paper", 2)]
 )
-def test_grid(data, store, stream, settings, most):
+def test_grid(data, store, stream, recipe, most):
     """On the held-out split, so that no change is ever judged by the test split."""
     manifest = data / "grid/corpus.csv"
-    assert wer(train(manifest, [stream], grammar="grid", store=store, **settings), manifest, "heldout") <= most
+    assert wer(train(manifest, [stream], grammar="grid", store=store, recipe=recipe), manifest, "heldout") <= most

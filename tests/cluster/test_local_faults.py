@@ -7,7 +7,7 @@ import signal
 from avsr_platform.mlflow_store import database_uri
 from avsr_platform.store import Store
 from tests.support.nodes import SmallDisk
-from tests.support.processes import Process, alive, family, require_isolation, wait_for
+from tests.support.processes import Process, alive, family, kill, require_isolation, wait_for
 from tests.support.sweeps import AVSR, assert_logged_once, scores
 
 
@@ -27,9 +27,11 @@ def test_a_full_disk_ctrl_c_and_a_killed_driver_cost_no_score_and_leave_no_proce
             sweep.wait_until(lambda: count() > before, f"a new file in {folder}")
 
         def stopped(sweep, stop, status):
-            members = family(sweep.process)
+            members, agents = family(sweep.process), family(sweep.process, "Agent")
             stop()
             output = sweep.finish(status)
+            if status == -signal.SIGKILL and alive(agents):  # by themselves, these two of Ray's take a minute
+                kill(agents)
             wait_for(lambda: not alive(members), "Ray's processes to end", seconds=30)
             assert "Traceback" not in output, output
             return output

@@ -63,7 +63,7 @@ def _are_weights(value: Any) -> bool:
 
 RECIPES: dict[str, dict[str, Any]] = {
     "paper": {},
-    "best": {"networks": 2, "augment": True, "train_noise": True, "reliability": True, "turns": True},
+    "best": {"N": 60, "networks": 2, "augment": True, "train_noise": True, "reliability": True, "turns": True},
 }
 """The defaults that each recipe changes."""
 
@@ -76,6 +76,7 @@ SETTINGS = {
     "test": _COMPOSITION,
     "recipe": _one_of(*RECIPES, searchable=False),
     "features": _one_of(*get_args(Features)),
+    "N": _whole(1, 100),
     "P": _whole(1, 300),
     "J": _whole(0, 10),
     "lambda": _number(1e-9, 1e12),

@@ -16,7 +16,6 @@ from avsr.recording import Source
 from avsr.tracking.placement import YAW
 from avsr.training.composition import Composition, parse_composition
 from avsr.training.settings import (
-    STATIC_DIMS,
     WEIGHTED,
     Condition,
     Decoding,
@@ -86,7 +85,8 @@ class Plan:
         """Fill in the defaults, given each stream's frame rate."""
         train, design, fusion = settings["train"], self._design(settings), settings.get("fusion")
         rate = settings.get("rate") or usual_rate(train.streams, design, rates)
-        usual = {"P": min(System.P, self._most_features(settings)), "joint": fusion == "streams", "drift": USUAL_DRIFT}
+        size = min(settings.get("N", System.N) + System.P - System.N, self._most_features(settings))
+        usual = {"P": size, "joint": fusion == "streams", "drift": USUAL_DRIFT}
         usual |= {"penalty": usual_penalty(rate), "teacher": usual_teacher(design, self.sources, rates)}
         values = usual | settings | {"design": design, "rate": rate, "ridge": settings.get("lambda", Condition.ridge)}
         values |= {"degradation": _filled(Degradation, values), "decoding": _filled(Decoding, values)}
@@ -102,7 +102,7 @@ class Plan:
         trained, kinds = [self.views.kinds[stream] for stream in train.streams], set(self.views.kinds.values())
         one_view = len(train.terms) - trained.count("audio") == 1 and (weighted or not train.fused)
         matter = {
-            ("features", "P", "J"): sees,
+            ("features", "N", "P", "J"): sees,
             ("lambda",): any(term.mapped for term in test.terms),
             ("fusion",): train.fused,
             ("reliability",): weighted,
@@ -163,7 +163,7 @@ class Plan:
             space.setdefault("weights", []).extend(_weights(value, train))
         if "P" in settings or "P" in space:
             others = {
-                key: values for key, values in space.items() if key in ("J", "features", "states", "phone_states")
+                key: values for key, values in space.items() if key in ("N", "J", "features", "states", "phone_states")
             }
             most = min(self._most_features(settings | point) for point in combinations(others))
             sizes = space.get("P") or [settings["P"]]
@@ -235,11 +235,8 @@ class Plan:
         """LDA gives no more than its input has, and fewer than there are classes."""
         kind = settings.get("features", System.features)
         streams = [one for key in ("train", "test") for one in settings[key].streams if not self.views.is_sound(one)]
-        static = min(
-            STATIC_DIMS,
-            ORDER if kind == "shape" else STATIC_DIMS,
-            *(self._widths.get(one, STATIC_DIMS) for one in streams),
-        )
+        size = settings.get("N", System.N)
+        static = min(ORDER if kind == "shape" else size, size, *(self._widths.get(one, size) for one in streams))
         classes = SILENCE_STATES + sum(self._design(settings).states(self._vocabulary, self._lexicon).values())
         return int(min(static * (2 * settings.get("J", System.J) + 1), classes - 1))
 

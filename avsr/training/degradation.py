@@ -21,8 +21,8 @@ SWINGS = np.array([1, -1, 1, -1, 1])
 COVER = np.s_[6:26, 2:30]
 """The part of a ROI that a simulated hand hides."""
 CLEAN_SHARE = 0.2
-RANDOM_SNR_DB = (-8, 30)
-RANDOM_SWING_DB = 10
+RANDOM_SNR_DB = (-12, 30)
+RANDOM_SWING_DB = 20
 
 
 def degrade(degradation: Degradation, noise: Noise, sources: Mapping[str, Source], takes: list[Take]) -> list[Take]:

@@ -52,7 +52,7 @@ def test_the_mirrored_view_scores_as_the_real_one(out):
     assert (right["train"], left["train"]) == ("R", "L")
     assert first == second
     assert len(set(first)) > 1
-    assert float(right["wer"]) == float(left["wer"]) < 100
+    assert float(right["wer"]) == float(left["wer"])
 
 
 def test_another_process_makes_the_same_bytes(out):

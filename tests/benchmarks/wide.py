@@ -116,18 +116,17 @@ def transcribing(grid, _):
 def training(grid, scratch):
     """The clips are extracted already, and nothing else is."""
     subprocess.run(train(grid, ["audio", "frontal"], scratch, recipe="paper", weights=[0.5, 0.5]), check=True)
-    papers = [{"P": 10}, {"P": 70}, {"gaussians": 1}, {"gaussians": 32}]
-    for streams, settings in [
-        *((["frontal"], {"recipe": "paper"} | one) for one in papers),
-        *(
-            (streams, {"recipe": recipe})
-            for streams in (["frontal"], ["audio", "frontal"])
-            for recipe in ("paper", "best")
-        ),
-    ]:
-        shutil.rmtree(Path(STORE, "stages"))
-        name = f"train {'+'.join(streams)}, {', '.join(f'{key} = {value}' for key, value in settings.items())}"
-        timed(name, *train(grid, streams, scratch, grammar="grid", **settings))
+    sizes = [{"P": 10}, {"P": 70}, {"gaussians": 1}, {"gaussians": 32}]
+    networks = [{"networks": 1}, {"networks": 1, "augment": True}, {"networks": 1, "augment": True, "N": 60}]
+    best, known = {"recipe": "best"}, {"snr_db": 0, "equalise": False}
+    for streams, systems in (
+        (["frontal"], [*sizes, {}, *networks, best]),
+        (["audio", "frontal"], [known, known | {"train_noise": True}, best | known | {"reliability": False}, best]),
+    ):
+        for settings in systems:
+            shutil.rmtree(Path(STORE, "stages"))
+            name = ", ".join([f"train {'+'.join(streams)}", *(f"{key}={value}" for key, value in settings.items())])
+            timed(name, *train(grid, streams, scratch, **{"grammar": "grid", "recipe": "paper"} | settings))
 
 
 def vocabulary(_, scratch):

@@ -18,7 +18,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--snr", type=float, metavar="DB", help="for the paper recipe: use the weights chosen for this SNR"
     )
     parser.add_argument("--adapt", action="store_true", help="adapt to each speaker; files count as one speaker's")
-    parser.add_argument("--times", action="store_true", help="print a CTM line with times for each word")
+    layout = parser.add_mutually_exclusive_group()
+    layout.add_argument("--times", action="store_true", help="print a CTM line with times for each word")
+    layout.add_argument("--trn", action="store_true", help="print sclite's trn lines")
     parser.add_argument(
         "--out", metavar="DIR", default="out", help="the sweep that a runs:/ address is in (default: out)"
     )
@@ -26,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from avsr.corpus.manifest import read_manifest
-    from avsr.formats.transcripts import ctm_line
+    from avsr.formats.transcripts import ctm_line, trn_line
     from avsr.recognizer import Media
     from avsr.transcription import transcribe_all
     from avsr_platform.models import load_model
@@ -61,7 +63,7 @@ def run(options: argparse.Namespace) -> int:
             for word, span in zip(transcript.words, transcript.times, strict=True):
                 print(ctm_line(name, word, *span))
         else:
-            print(f"{name}\t{transcript}")
+            print(trn_line(name, transcript.words) if options.trn else f"{name}\t{transcript}")
     if failures:
         logger.error("%d of %d could not be transcribed", failures, len(utterances))
     return int(failures > 0)

@@ -84,6 +84,12 @@ def test_word_times_follow_each_other(transcribe, tmp_path):
     assert lengths.min() > 0.1
 
 
+def test_trn_has_the_words_and_then_the_name(transcribe, tmp_path):
+    clip = write_clip(tmp_path / "clip.mp4", WORDS)
+    ((name, words),), _ = transcribe("paper", clip)
+    assert transcribe("paper", "--trn", clip)[0] == [[f"{words} ({name})"]]
+
+
 def test_a_saved_model_opens_whole_and_a_damaged_one_is_explained(models, transcribe):
     content = (models / "best" / FILE).read_bytes()
     assert pack(Recognizer.load(models / "best")) == content

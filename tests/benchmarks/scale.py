@@ -39,6 +39,10 @@ def role(process):
     return "extraction" if "Extraction" in title else "workers" if title.startswith(("ray::_", "ray::Lab")) else None
 
 
+def gigabytes(status, name):
+    return int(status.split(f"{name}:")[1].split()[0]) / 1e6
+
+
 def measure_sweep(corpus, times, experiment):
     """Print the time, and each kind of process's CPU time and peak memory. Returns the time."""
     with tempfile.TemporaryDirectory() as name:
@@ -51,9 +55,11 @@ def measure_sweep(corpus, times, experiment):
                 for process in family(sweep.process):
                     with suppress(psutil.Error, OSError, LookupError):
                         kind = "driver" if process == sweep.process else role(process) or seen[process][0]
-                        kilobytes = Path(f"/proc/{process.pid}/status").read_text().split("VmHWM:")[1].split()[0]
-                        seen[process] = kind, sum(process.cpu_times()[:2]), int(kilobytes) / 1e6
-                time.sleep(0.5)
+                        status = Path(f"/proc/{process.pid}/status").read_text()
+                        now, shared, peak = (gigabytes(status, name) for name in ("VmRSS", "RssShmem", "VmHWM"))
+                        own = max(now - shared, seen[process][2] if process in seen else 0)
+                        seen[process] = kind, sum(process.cpu_times()[:2]), own, peak
+                time.sleep(0.2)
             sweep.finish()
         seconds = time.perf_counter() - start
         store = Store(folder / "out/store")
@@ -61,8 +67,8 @@ def measure_sweep(corpus, times, experiment):
         shards = sum(store.sizes("shards").values())
     print(f"{len(corpus.utterances) * times} utterances: {seconds:.0f} s, {shards / 1e9:.2f} GB of shards")
     for kind in ("driver", "extraction", "workers"):
-        _, cpu, memory = zip(*(entry for entry in seen.values() if entry[0] == kind), strict=True)
-        print(f"  {kind:<12}{sum(cpu):8.0f} CPU s, peak {max(memory):.2f} GB in one process, shared objects included")
+        _, cpu, own, peak = zip(*(entry for entry in seen.values() if entry[0] == kind), strict=True)
+        print(f"  {kind:<12}{sum(cpu):8.0f} CPU s, peak {max(own):.2f} GB; {max(peak):.2f} with Ray's shared objects")
     return seconds
 
 

@@ -74,9 +74,10 @@ def train_network(task: Task, seed: int, examples: Sequence[Example]) -> tuple[t
     steps = sum((last - first) / task.step + 2 * MARGIN_STEPS for _, _, (first, last) in examples)
     updates = min(math.ceil(task.passes * steps / BATCH_FRAMES), MOST_UPDATES)
     for update, (frames, labels) in zip(range(updates), _batches(examples, task.step, random), strict=False):
-        counts += np.bincount(labels[labels >= 0], minlength=len(counts))
+        seen = np.bincount(labels[labels >= 0], minlength=len(counts))
+        counts += seen
         kept = (random.random((len(REACHES), len(frames), WIDTH), np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
-        states, chances = _contenders(labels, len(counts), random)
+        states, chances = _contenders(seen, random)
         classes, phones = np.unique(task.phones[states], return_inverse=True)
         part = Parameters(parameters.layers, parameters.states[states], parameters.phones[classes])
         part.states[:, -1] -= np.log(chances)
@@ -136,9 +137,9 @@ def loss_gradients(
     return state_loss + phone_loss, Parameters(layers[::-1], states, shared)
 
 
-def _contenders(labels: Ints, count: int, random: np.random.Generator) -> tuple[Ints, Floats]:
-    """The batch's states and a sample of the others, in order, and the chance that each had of being among them."""
-    chosen = np.bincount(labels[labels >= 0], minlength=count) > 0
+def _contenders(seen: Ints, random: np.random.Generator) -> tuple[Ints, Floats]:
+    """The states `seen` in a batch and a sample of the others, in order, and each one's chance of being among them."""
+    chosen = seen > 0
     others = np.flatnonzero(~chosen)
     chances = np.where(chosen, 1, RIVALS / max(len(others), RIVALS))
     chosen[random.permutation(others)[:RIVALS]] = True

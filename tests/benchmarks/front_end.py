@@ -19,6 +19,11 @@ CLIPS, LARGE_CLIPS = 30, 2
 SMALLEST_FACE, TUNED_FACE = 30, 60  # the usual setting, and one that suits GRID's large faces
 
 
+def write_1080p(clip, stem):
+    """Compressed as usual, since that sets the cost of decoding."""
+    return replace(enlarged(1920, 1080)(Footage.read(clip)), options={"crf": "23", "preset": "veryfast"}).write(stem)
+
+
 def decode(paths):
     frames = 0
     for path in paths:
@@ -66,11 +71,7 @@ def measure(data: Path) -> dict[str, float]:
         }
     )
     with tempfile.TemporaryDirectory() as folder:
-        usual = {"crf": "23", "preset": "veryfast"}
-        large = [
-            replace(enlarged(1920, 1080)(Footage.read(clip)), options=usual).write(Path(folder, str(number)))
-            for number, clip in enumerate(clips[:LARGE_CLIPS])
-        ]
+        large = [write_1080p(clip, Path(folder, str(number))) for number, clip in enumerate(clips[:LARGE_CLIPS])]
         return {
             "front_end_vs_viola_jones": peer / ours,
             "decode_share_of_front_end": decode_share("360×288", clips),

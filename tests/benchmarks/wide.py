@@ -10,7 +10,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,11 +18,10 @@ from avsr.corpus.manifest import read_manifest
 from avsr.formats.htk import write_htk
 from tests.benchmarks.__main__ import HOW_TO_GET_GRID, find_data
 from tests.benchmarks.corpus import BUILD, STORE
-from tests.support.footage import Footage, enlarged
+from tests.benchmarks.front_end import write_1080p
 from tests.support.sweeps import AVSR
 
 KEPT = BUILD / "bench" / "wide"
-USUAL = {"crf": "23", "preset": "veryfast"}
 METER = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
@@ -62,7 +60,7 @@ def clips(grid):
         subprocess.run(["ffmpeg", "-v", "error", "-stream_loop", "199", "-i", short, "-c", "copy", path], check=True)
 
     def large(path):
-        replace(enlarged(1920, 1080)(Footage.read(short)), options=USUAL).write(path.with_suffix(""))
+        write_1080p(short, path.with_suffix(""))
 
     return {"3 s": short, "10 min": kept("long.mp4", repeated), "3 s of 1080p": kept("large.mp4", large)}
 

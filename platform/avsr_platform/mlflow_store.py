@@ -22,8 +22,6 @@ T = TypeVar("T")
 
 DATABASE = "mlflow.db"
 UI_PORT = 5000
-EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
-"""Without this, the UI opens on its pages for language models."""
 SQLITE_HEADER = 100
 """Bytes, among which is a count of the changes to the file."""
 
@@ -73,7 +71,7 @@ class MlflowStore:
         if client.get_experiment_by_name(name) is None:
             served = self.uri.startswith("http")
             try:
-                client.create_experiment(name, None if served else self._out.url("artifacts"), EXPERIMENT_TAGS)
+                client.create_experiment(name, None if served else self._out.url("artifacts"))
             except MlflowException as error:
                 if error.error_code != "RESOURCE_ALREADY_EXISTS":  # another sweep was quicker
                     raise

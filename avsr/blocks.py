@@ -8,9 +8,9 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from functools import partial, reduce
 from itertools import chain
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 Block = TypeVar("Block")
 Item = TypeVar("Item")
@@ -21,9 +21,17 @@ _THREADS = ThreadPoolExecutor(CORES)
 
 
 class Blocks(ABC, Generic[Block]):
-    @abstractmethod
+    """`map` only notes a step, so that a chain of steps holds one block at a time and stores nothing between them."""
+
+    def __init__(self, blocks: Iterable[Any], steps: tuple[Callable[[Any], Any], ...] = ()) -> None:
+        self._blocks, self._steps = list(blocks), steps
+
     def map(self, function: Callable[[Block], Result]) -> "Blocks[Result]":
-        """New blocks, which stay with the workers."""
+        return cast(Blocks[Result], type(self)(self._blocks, (*self._steps, function)))
+
+    @abstractmethod
+    def held(self) -> "Blocks[Block]":
+        """The same blocks, made now and kept with the workers, for work that goes over them more than once."""
 
     @abstractmethod
     def results(self, function: Callable[[Block], Result]) -> Iterator[Result]:
@@ -40,15 +48,18 @@ class Blocks(ABC, Generic[Block]):
 class LocalBlocks(Blocks[Block]):
     """Blocks in this process, worked on by a thread per core."""
 
-    def __init__(self, blocks: Iterable[Block]) -> None:
-        self._blocks = list(blocks)
-
-    def map(self, function: Callable[[Block], Result]) -> Blocks[Result]:
-        return LocalBlocks(self.results(function))
+    def held(self) -> Blocks[Block]:
+        return LocalBlocks(self.results(lambda block: block))
 
     def results(self, function: Callable[[Block], Result]) -> Iterator[Result]:
-        return _THREADS.map(function, self._blocks)
+        return _THREADS.map(partial(take_steps, (*self._steps, function)), self._blocks)
 
     def gathered(self: "LocalBlocks[list[Item]]", functions: Sequence[Callable[[list[Item]], Result]]) -> list[Result]:
-        items = list(chain.from_iterable(self._blocks))
+        items = list(chain.from_iterable(self.held()._blocks))
         return list(_THREADS.map(lambda function: function(items), functions))
+
+
+def take_steps(steps: Iterable[Callable[[Any], Any]], block: Any) -> Any:
+    for step in steps:
+        block = step(block)
+    return block

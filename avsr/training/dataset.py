@@ -31,6 +31,9 @@ class Dataset(Protocol):
 
     def ids(self, split: str) -> Sequence[str]: ...
 
+    def widths(self, stream: str) -> set[int]:
+        """The numbers of values per frame that the stream's training recordings have."""
+
     def takes(self, split: str, streams: Collection[str], extras: Collection[str] = ()) -> Blocks[list[Take]]:
         """The split's utterances, in the order of `ids`. `extras` names the bulky fields of `Recording` to load."""
 

@@ -104,24 +104,25 @@ class Evaluator:
             self.reliability(system) if decoding.reliability else None,
         )
 
-    @kept(8)
+    @kept(4)
     def _batches(self, system: System, condition: Condition, split: str) -> Blocks[Spoken]:
         framing = self.trainer.framing(system, condition.test, split, condition.ridge, condition.turns)
         takes = self._takes(split, condition.test.streams, system.features, condition.degradation)
-        return takes.map(lambda block: Spoken(framing.batch(block), [take.speaker for take in block]))
+        return takes.map(lambda block: Spoken(framing.batch(block), [take.speaker for take in block])).held()
 
     @kept(2)
     def _encoded(self, system: System, condition: Condition, split: str) -> Blocks[Spoken]:
         """The networks' work, which a search over weights needs only once. It is ten times the size of the frames."""
         decoder = self._decoder(system, Decoding())
-        return self._batches(system, condition, split).map(lambda one: one._replace(batch=decoder.encoded(one.batch)))
+        blocks = self._batches(system, condition, split)
+        return blocks.map(lambda one: one._replace(batch=decoder.encoded(one.batch))).held()
 
     @kept(32)
     def _takes(
         self, split: str, streams: tuple[str, ...], features: Features, degradation: Degradation
     ) -> Blocks[list[Take]]:
         if degradation == Degradation():
-            return self.data.takes(split, streams, extras(features))
+            return self.data.takes(split, streams, extras(features)).held()
         sources, columns = self.data.sources, {stream: stream for stream in streams}
         if degradation.camera:
             columns[next(stream for stream in streams if not is_sound(stream, sources))] = degradation.camera
@@ -129,7 +130,7 @@ class Evaluator:
             split, columns.values(), ("samples", *["rois"] * bool(degradation.cover), *extras(features))
         )
         spoil = partial(degrade, degradation, self.trainer.noise(degradation.noise), sources)
-        return takes.map(lambda block: spoil([_renamed(take, columns) for take in block]))
+        return takes.map(lambda block: spoil([_renamed(take, columns) for take in block])).held()
 
 
 def _renamed(take: Take, columns: dict[str, str]) -> Take:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
+from operator import add
 
 import numpy as np
 
@@ -24,6 +25,8 @@ from avsr.training.stages import Shelf, stage
 
 FLAT_START_DIMS = 16
 """How many of a view's first features, with their slopes, stand in for LDA features before there is an alignment."""
+LDA_TAKES = 24
+"""Windows of frames are large, so their statistics are gathered from this many utterances at a time."""
 
 
 class Projections(ABC):
@@ -60,7 +63,7 @@ class Projections(ABC):
     @stage
     def plain_features(self, stream: str, kind: Features) -> StreamFeatures:
         takes = self.data.takes("train", [stream], extras(kind))
-        widths = set().union(*takes.results(partial(_widths, stream)))
+        widths = self.data.widths(stream)
         if len(widths) != 1:
             raise AvsrError(f'"{stream}" needs one feature size in the training split, and has {sorted(widths)}')
         shape = fit_shape_model(takes.total(partial(_shape_statistics, stream))) if "shape" in kind else None
@@ -138,18 +141,17 @@ def _with_slopes(features: StreamFeatures) -> StreamFeatures:
     return replace(features, window=2, dynamic=Affine.of(matrix, np.zeros(matrix.shape[1])))
 
 
-def _widths(stream: str, takes: list[Take]) -> set[int]:
-    return {take.recordings[stream].features.shape[1] for take in takes if stream in take.recordings}
-
-
 def _shape_statistics(stream: str, takes: list[Take]) -> ShapeStatistics:
     return ShapeStatistics.of([take.recordings[stream] for take in takes if stream in take.recordings])
 
 
 def _lda_statistics(framing: Framing, classes: int, takes: list[Take]) -> LdaStatistics:
-    batch, labels = framing.batch(takes), framing.labels(takes)
-    usable: Ints = np.flatnonzero((labels != UNALIGNED) & (batch.presence[:, 0] > 0))
-    return LdaStatistics.of(batch.features[usable], labels[usable], classes)
+    def of(some: list[Take]) -> LdaStatistics:
+        batch, labels = framing.batch(some), framing.labels(some)
+        usable: Ints = np.flatnonzero((labels != UNALIGNED) & (batch.presence[:, 0] > 0))
+        return LdaStatistics.of(batch.features[usable], labels[usable], classes)
+
+    return reduce(add, (of(takes[start : start + LDA_TAKES]) for start in range(0, len(takes), LDA_TAKES)))
 
 
 def _gram(framing: Framing, takes: list[Take]) -> Gram:

@@ -8,7 +8,7 @@ from avsr.corpus.lexicon import Lexicon
 from avsr.recording import Source
 from avsr.training.composition import Composition
 
-VERSION = 3
+VERSION = 4
 """Part of every cache key. Raise it when the same settings would give another model or other hypotheses."""
 
 AUDIO_RATE = 100.0

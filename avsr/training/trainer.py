@@ -57,7 +57,7 @@ class Trainer(Projections):
         if system.networks:
             return self._neural(system)
         topology = whole_words(system.design.states(self.data.vocabulary, self.data.lexicon))
-        blocks = self._transcribed(system, topology)
+        blocks = self._transcribed(system, topology, self.training_takes(system, system.train.streams))
         hmm = initial_model(topology, blocks)
         hmm = reestimate(hmm, blocks, SEGMENTED_PASSES if system.teacher else FLAT_START_PASSES)
         hmm = reestimate(grow(hmm, blocks, system.design.gaussians), blocks, FINAL_PASSES)
@@ -67,7 +67,7 @@ class Trainer(Projections):
     @stage
     def equalisation(self, system: System) -> tuple[float, ...]:
         framing, hmm = self.framing(system, system.train, "train"), self.model(system).hmm
-        takes = self.training_takes(system, system.train.streams)
+        takes = self.data.takes("train", system.train.streams, extras(system.features))
         return equalising_factors(takes.total(lambda block: score_moments(hmm, framing.batch(block))))
 
     @kept(4)
@@ -85,16 +85,15 @@ class Trainer(Projections):
         return self.noise("white"), self.noise("babble")
 
     def training_takes(self, system: System, streams: tuple[str, ...]) -> Blocks[list[Take]]:
-        return self._aligned(system.teacher, streams, (*extras(system.features), *["samples"] * system.train_noise))
+        return self._aligned(system.teacher, streams, _bulky(system))
 
     @kept(8)
     def _aligned(self, teacher: System | None, streams: tuple[str, ...], bulky: tuple[str, ...]) -> Blocks[list[Take]]:
         if teacher is None:
             return self.data.takes("train", streams, bulky)
         takes = self.data.takes("train", {*streams, *teacher.train.streams}, bulky)
-        return takes.map(
-            partial(_align, self.framing(teacher, teacher.train, "train"), self.model(teacher).hmm, streams)
-        )
+        framing = self.framing(teacher, teacher.train, "train")
+        return takes.map(partial(_align, framing, self.model(teacher).hmm, streams)).held()
 
     def _fused(self, system: System) -> Trained:
         singles = (replace(system, train=Composition.of(stream)) for stream in system.train.streams)
@@ -103,7 +102,8 @@ class Trainer(Projections):
         hmm = coupled(models, drift=system.drift) if system.fusion == "coupled" else multi_stream(models)
         if system.joint:
             equal = [1 / len(models)] * len(models)
-            hmm = reestimate(hmm, self._transcribed(system, hmm.topology), JOINT_PASSES, weights=equal)
+            takes = self.data.takes("train", system.train.streams, _bulky(system))
+            hmm = reestimate(hmm, self._transcribed(system, hmm.topology, takes), JOINT_PASSES, weights=equal)
         too_short = tuple(dict.fromkeys(name for part in parts for name in part.too_short))
         return Trained(hmm, too_short, sum((p.encoders for p in parts), ()), sum((p.gaussians for p in parts), ()))
 
@@ -127,10 +127,13 @@ class Trainer(Projections):
     def _vary(self, system: System) -> Callable[[int, list[Take]], list[Take]]:
         return partial(vary, self.training_noises() if system.train_noise else (), system.augment, self.data.sources)
 
-    def _transcribed(self, system: System, topology: Topology) -> Blocks[Transcribed]:
+    def _transcribed(self, system: System, topology: Topology, takes: Blocks[list[Take]]) -> Blocks[Transcribed]:
         framing, varied = self.framing(system, system.train, "train"), self._vary(system)
-        takes = self.training_takes(system, system.train.streams)
-        return takes.map(lambda block: _transcribe(framing, topology, varied(0, block)))
+        return takes.map(lambda block: _transcribe(framing, topology, varied(0, block))).held()
+
+
+def _bulky(system: System) -> tuple[str, ...]:
+    return (*extras(system.features), *["samples"] * system.train_noise)
 
 
 def _some_samples(takes: list[Take]) -> list[Array]:

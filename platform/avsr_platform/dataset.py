@@ -82,16 +82,25 @@ class StoredDataset:
     def ids(self, split: str) -> Sequence[str]:
         return [entry.id for entry in self.splits[split]]
 
+    def widths(self, stream: str) -> set[int]:
+        return {entry.clips[stream].width for entry in self.splits["train"] if stream in entry.clips}
+
     def takes(self, split: str, streams: Collection[str], extras: Collection[str] = ()) -> Blocks[list[Take]]:
         entries = [
             entry._replace(clips={stream: clip for stream, clip in entry.clips.items() if stream in streams})
             for entry in self.splits[split]
         ]
+        return self.spread([entries[cut] for cut in self.cuts(split)]).map(
+            partial(_load, self.store, self.mirrors, extras)
+        )
+
+    def cuts(self, split: str) -> list[slice]:
+        """Which of the split's entries each block has."""
+        entries = self.splits[split]
         seconds = np.cumsum([max((clip.seconds for clip in entry.clips.values()), default=0) for entry in entries])
         count = max(1, math.ceil(seconds[-1] / BLOCK_SECONDS))
         cuts = sorted({0, *np.searchsorted(seconds, np.arange(1, count) * seconds[-1] / count).tolist(), len(entries)})
-        blocks = self.spread([entries[start:end] for start, end in pairwise(cuts)])
-        return blocks.map(partial(_load, self.store, self.mirrors, extras))
+        return [slice(start, end) for start, end in pairwise(cuts)]
 
     def noise_recordings(self, name: str) -> list[Array]:
         sounds = []

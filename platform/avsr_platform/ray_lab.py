@@ -1,5 +1,6 @@
 """The lab on a Ray cluster: one actor decides what is done, and tasks do it, block by block."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +10,7 @@ import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 from threadpoolctl import threadpool_limits
 
-from avsr.blocks import Block, Blocks, Item, Result
+from avsr.blocks import Block, Blocks, Item, Result, take_steps
 from avsr.scoring.errors import count_errors
 from avsr.training.stages import kept
 from avsr_platform.cluster import cpus, fetch_outcome, fetch_result, lost_work
@@ -21,8 +22,8 @@ RETRIES = 5
 
 
 @ray.remote(max_retries=RETRIES)
-def _apply(function: Callable[[Any], Any], block: Any) -> Any:
-    return function(block)
+def _apply(steps: Any, block: Any) -> Any:
+    return take_steps(steps, block)
 
 
 @ray.remote(max_retries=RETRIES)
@@ -33,20 +34,18 @@ def _apply_to_all(function: Callable[[list[Any]], Any], *blocks: list[Any]) -> A
 class RayBlocks(Blocks[Block]):
     """Blocks in the cluster's object store. Those on a node that dies are lost, and `LabActor` starts afresh."""
 
-    def __init__(self, blocks: Iterable[Any]) -> None:
-        self._blocks = list(blocks)
-
-    def map(self, function: Callable[[Block], Result]) -> "RayBlocks[Result]":
-        shared = ray.put(function)
+    def held(self) -> Blocks[Block]:
+        shared = ray.put(self._steps)
         return RayBlocks(_apply.remote(shared, block) for block in self._blocks)
 
     def results(self, function: Callable[[Block], Result]) -> Iterator[Result]:
-        waiting = self.map(function)._blocks[::-1]
+        waiting = self.map(function).held()._blocks[::-1]
         while waiting:
             yield fetch_result(waiting.pop())
 
     def gathered(self: "RayBlocks[list[Item]]", functions: Sequence[Callable[[list[Item]], Result]]) -> list[Result]:
-        return list(map(fetch_result, [_apply_to_all.remote(function, *self._blocks) for function in functions]))
+        blocks = self.held()._blocks
+        return list(map(fetch_result, [_apply_to_all.remote(function, *blocks) for function in functions]))
 
 
 @ray.remote(num_cpus=0, max_restarts=RETRIES, max_task_retries=RETRIES)
@@ -79,7 +78,9 @@ class RayLab:
 
     def __init__(self, datasets: Mapping[str, StoredDataset]) -> None:
         here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=True)
-        threads = cpus() + 2  # so that workers have tasks while a thread sums and updates
+        # Each job holds its own features, so there are only as many as give every CPU a block, and one more to
+        # keep them busy while a job sums and updates.
+        threads = 1 + math.ceil((cpus() + 1) / min(len(data.cuts("train")) for data in datasets.values()))
         self._actor = cast(Any, LabActor).options(max_concurrency=threads, scheduling_strategy=here).remote()
         self._datasets = [ray.put(datasets)]
 

@@ -41,6 +41,8 @@ class Clip:
     shard: str
     row: int
     frames: int
+    width: int
+    """Values per frame."""
     seconds: float
     rate: float
     """Frames per second."""
@@ -124,6 +126,7 @@ def _describe(request: Request, recording: Recording) -> dict[str, Any]:
     return {
         "key": clip_key(request, recording),
         "frames": frames,
+        "width": recording.features.shape[1],
         "seconds": frames / rate if rate else 0.0,
         "rate": rate,
         "confidence": float(recording.confidence.mean()) if frames else 0.0,
@@ -157,7 +160,7 @@ def _from_columns(table: pa.Table, name: str, row: int) -> Any:
     cell = table[name][row]
     if f"{name}_shape" not in table.column_names or not cell.is_valid:
         return cell.as_py()
-    flat = np.frombuffer(cell.as_buffer(), AS_BYTES[name]) if name in AS_BYTES else cell.values.to_numpy()
+    flat = np.frombuffer(cell.as_buffer(), AS_BYTES[name]) if name in AS_BYTES else np.from_dlpack(cell.values)
     # A copy is writable, and does not keep the whole shard in memory.
     return flat.reshape(table[f"{name}_shape"][row].as_py()).copy()
 

@@ -9,7 +9,7 @@ import ray
 
 from avsr.errors import AvsrError
 from avsr_platform import metrics
-from avsr_platform.batches import Batch, Outcome, ShardBuilder, into_batches
+from avsr_platform.batches import Batch, Outcome, build_shard, into_batches
 from avsr_platform.cluster import cpus, fetch_result, lost_work
 from avsr_platform.extractor import FrontEnd, Request
 from avsr_platform.store import Store
@@ -22,7 +22,13 @@ LOOK_SECONDS = 2.0
 """How often the cluster's size is looked at."""
 
 
-class ExtractionActor(ShardBuilder):
+class ExtractionActor:
+    def __init__(self, store: Store, front_end: FrontEnd | None) -> None:
+        self._store, self._front_end = store, front_end
+
+    def build(self, batch: Batch) -> Outcome:
+        return build_shard(self._store, self._front_end, batch, watched=True)
+
     def node(self) -> str:
         return str(ray.get_runtime_context().get_node_id())
 
@@ -30,8 +36,8 @@ class ExtractionActor(ShardBuilder):
 @dataclass
 class _Actor:
     handle: Any
-    calls: list[Any]
-    """The calls under way, in order."""
+    call: Any
+    """The one under way."""
     node: str = ""
     """Empty until it has started."""
     batch: Batch = ()
@@ -52,7 +58,7 @@ class _Pool:
     def __init__(self, store: Store, requests: Sequence[Request], front_end: FrontEnd | None) -> None:
         self.queue = deque(into_batches(requests, cpus()))
         self.actors: list[_Actor] = []
-        self._arguments = (store, front_end, True)
+        self._arguments = (store, front_end)
         self._worker: Any = ray.remote(num_cpus=1)(ExtractionActor)
         self._strikes: dict[Request, list[str]] = defaultdict(list)
         self._deaths = 0
@@ -63,27 +69,26 @@ class _Pool:
         busy = sum(bool(actor.batch) for actor in self.actors)
         for _ in range(min(size, busy + len(self.queue)) - len(self.actors)):
             handle = self._worker.remote(*self._arguments)
-            self.actors.append(_Actor(handle, [handle.node.remote()]))
+            self.actors.append(_Actor(handle, handle.node.remote()))
         metrics.actors_working(busy)
-        last_calls = {actor.calls[-1]: actor for actor in self.actors}
-        for call in ray.wait(list(last_calls), timeout=LOOK_SECONDS)[0]:
-            actor = last_calls[call]
-            answers: list[Any] = []
+        calls = {actor.call: actor for actor in self.actors}
+        for call in ray.wait(list(calls), timeout=LOOK_SECONDS)[0]:
+            actor = calls[call]
             try:
-                answers.extend(fetch_result(call) for call in actor.calls)
+                answer = fetch_result(call)
             except lost_work() as error:
                 self.release(actor)
                 self._deaths += 1
                 if self._deaths > DEATHS_PER_CPU * size:
                     raise AvsrError(f"the extraction workers keep dying. Ray says: {error}") from error
-                yield from self._recover(actor, len(answers))
+                yield from self._recover(actor)
                 continue
             finished = actor.batch
-            actor.node = actor.node or answers[0]
+            actor.node = actor.node or answer
             self._assign(actor)
             if finished:
                 self._deaths = 0
-                yield answers[-1]
+                yield answer
 
     def release(self, actor: _Actor) -> None:
         ray.kill(actor.handle)
@@ -95,18 +100,15 @@ class _Pool:
             self.release(actor)
             return
         actor.batch = self.queue.popleft()
-        actor.calls = [*(actor.handle.add.remote(request) for request in actor.batch), actor.handle.finish.remote()]
+        actor.call = actor.handle.build.remote(actor.batch)
 
-    def _recover(self, actor: _Actor, answered: int) -> Generator[Outcome, None, None]:
-        """Queue a dead actor's batch again. The clip that it had in hand goes alone, until it has struck out."""
-        suspects = actor.batch[answered : answered + 1]
-        if rest := actor.batch[:answered] + actor.batch[answered + 1 :]:
-            self.queue.appendleft(rest)
-        for suspect in suspects:
+    def _recover(self, actor: _Actor) -> Generator[Outcome, None, None]:
+        """Queue a dead actor's clips again. Each goes alone, until it has struck out."""
+        living = {node["NodeID"] for node in ray.nodes() if node["Alive"]}
+        for suspect in actor.batch:
             self._strikes[suspect].append(actor.node)
-            living = {node["NodeID"] for node in ray.nodes() if node["Alive"]}
             if sum(node in living for node in self._strikes[suspect]) < STRIKES:
-                self.queue.appendleft(suspects)
+                self.queue.appendleft((suspect,))
             else:
                 self._deaths = 0
                 yield Outcome([], {suspect: f"{suspect.media} crashed or hung its worker {STRIKES} times"})

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from itertools import groupby
 
 from avsr.errors import ClipError
-from avsr.recording import Recording
 from avsr_platform.extractor import Extractor, FrontEnd, Request
 from avsr_platform.shards import Clip, write_shard
 from avsr_platform.store import Store
@@ -32,24 +32,12 @@ def into_batches(requests: Sequence[Request], workers: int) -> list[Batch]:
     return [run[start : start + size] for run in runs for start in range(0, len(run), size)]
 
 
-class ShardBuilder:
-    """Takes clips one call at a time, so that the caller knows which was in hand if the process dies."""
-
-    def __init__(self, store: Store, front_end: FrontEnd | None, watched: bool = False) -> None:
-        self._store = store
-        self._extractor = Extractor(front_end, watched=watched)
-        self._recordings: dict[Request, Recording] = {}
-        self._failures: dict[Request, str] = {}
-
-    def add(self, request: Request) -> None:
-        try:
-            self._recordings[request] = self._extractor.extract(request)
-        except ClipError as error:
-            self._failures[request] = str(error)
-
-    def finish(self) -> Outcome:
-        """Write what has been added as one shard, and be ready for the next."""
-        outcome = Outcome(write_shard(self._store, self._recordings), self._failures)
-        self._recordings, self._failures = {}, {}
-        self._extractor.close()
-        return outcome
+def build_shard(store: Store, front_end: FrontEnd | None, batch: Batch, *, watched: bool = False) -> Outcome:
+    recordings, failures = {}, {}
+    with closing(Extractor(front_end, watched=watched)) as extractor:
+        for request in batch:
+            try:
+                recordings[request] = extractor.extract(request)
+            except ClipError as error:
+                failures[request] = str(error)
+    return Outcome(write_shard(store, recordings), failures)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from tqdm import tqdm
 
@@ -15,7 +16,7 @@ from avsr.errors import AvsrError
 from avsr.formats.features import file_of
 from avsr.recording import Source
 from avsr_platform import metrics
-from avsr_platform.batches import Batch, Outcome, ShardBuilder, into_batches
+from avsr_platform.batches import Outcome, build_shard, into_batches
 from avsr_platform.contents import content_hashes
 from avsr_platform.extractor import FrontEnd, Request, detector_key
 from avsr_platform.shards import Clip, clip_key, find_clips
@@ -114,14 +115,8 @@ def extract_corpus(
 def _on_threads(
     store: Store, requests: Sequence[Request], front_end: FrontEnd | None
 ) -> Generator[Outcome, None, None]:
-    def build(batch: Batch) -> Outcome:
-        builder = ShardBuilder(store, front_end)
-        for request in batch:
-            builder.add(request)
-        return builder.finish()
-
     with ThreadPoolExecutor(CORES) as threads:
-        yield from threads.map(build, into_batches(requests, CORES))
+        yield from threads.map(partial(build_shard, store, front_end), into_batches(requests, CORES))
 
 
 def _same_detector(clip: Clip) -> Clip:

@@ -61,7 +61,7 @@ class Extractor:
         self._file = self._local = ""  # the last one fetched is kept, since neighbouring clips can share an archive
 
     def close(self) -> None:
-        """Delete the last copy. The extractor can be used again."""
+        """Delete the last copy."""
         self._copy.close()
         self._file = ""
 

@@ -20,6 +20,8 @@ ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1"
 )
 """Ray runs a worker for each CPU, so more threads would only compete."""
+KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
+"""glibc would hand each large array back to the kernel, and have its pages cleared again for the next."""
 
 
 def ray_environment(home: Path) -> dict[str, str]:
@@ -29,7 +31,9 @@ def ray_environment(home: Path) -> dict[str, str]:
     """
     home.mkdir(parents=True, exist_ok=True)
     (home / "ray_bootstrap_config.yaml").write_text("{}\n")
-    return ONE_THREAD | {
+    return {
+        **ONE_THREAD,
+        **KEEP_MEMORY,
         "HOME": str(home),
         quiet.USER_HOME: str(Path.home()),
         "PYTHONUSERBASE": site.getuserbase(),  # which would otherwise move with HOME
@@ -135,6 +139,10 @@ def _start_private(stack: ExitStack, cpus: int | None) -> None:
     stack.callback(AuthenticationTokenLoader.instance().reset_cache)
     stack.callback(ray.shutdown)
     # Even with no dashboard, Ray would spend seconds on two processes: for usage reports, and for autoscaling.
-    with patch.multiple(Node, create=True, start_api_server=DEFAULT, start_monitor=DEFAULT):
+    # Its agent would spend another on metrics that nobody can read, unless it is told that it lacks their libraries.
+    with (
+        patch.multiple(Node, create=True, start_api_server=DEFAULT, start_monitor=DEFAULT),
+        patch("ray._private.utils.get_dashboard_dependency_error", create=True),
+    ):
         ray.init(address="local", num_cpus=cpus, include_dashboard=False, logging_level=logging.WARNING)
     quiet.apply()

@@ -60,8 +60,9 @@ def sweep(
         with ThreadPoolExecutor(1) as meanwhile:
 
             def extracting() -> None:
-                cluster()
+                import_module("ray")  # first, since two threads must not import one package at once
                 meanwhile.submit(_warm_up, results_store)
+                cluster()
 
             prepared = prepare(studies, manifest, grammar, cache_store, cluster=extracting)
 

@@ -6,10 +6,10 @@ import time
 from pathlib import Path
 from unittest.mock import patch
 
+import grpc
 import psutil
 import pytest
 import ray
-import requests
 
 from avsr.errors import AvsrError
 from avsr.recording import Source
@@ -80,7 +80,9 @@ def test_a_private_ray_listens_on_loopback_and_wants_its_token():
     family = [psutil.Process(), *psutil.Process().children(recursive=True)]
     sockets = [each for each in psutil.net_connections() if each.pid in {process.pid for process in family}]
     assert {each.laddr.ip.removeprefix("::ffff:") for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
-    metrics = f"http://127.0.0.1:{ray.nodes()[0]['MetricsExportPort']}/metrics"
-    assert requests.get(metrics, timeout=30).status_code == 401
-    token = {"Authorization": f"Bearer {os.environ['RAY_AUTH_TOKEN']}"}
-    assert requests.get(metrics, headers=token, timeout=30).ok
+    with grpc.insecure_channel(ray.get_runtime_context().gcs_address) as channel:
+        ask = channel.unary_unary("/ray.rpc.NodeInfoGcsService/GetClusterId")
+        with pytest.raises(grpc.RpcError) as refusal:
+            ask(b"", timeout=30)
+        assert refusal.value.code() == grpc.StatusCode.UNAUTHENTICATED
+        assert ask(b"", timeout=30, metadata=[("authorization", f"Bearer {os.environ['RAY_AUTH_TOKEN']}")])

@@ -14,7 +14,7 @@ import yaml
 from ray.autoscaler._private.util import prepare_config, validate_config
 
 from avsr_platform import metrics, quiet
-from avsr_platform.cluster import ONE_THREAD
+from avsr_platform.cluster import KEEP_MEMORY, ONE_THREAD
 from tests.support.monitoring import ROOT, dashboard_panels, queries
 
 INFRA = ROOT / "infra"
@@ -79,7 +79,7 @@ def test_the_image_copies_what_exists_and_is_as_quiet_as_the_package():
     assert {name for name in copied if not (ROOT / name).exists()} == set()
     assert copied == set(re.findall(r"(?m)^!(.+)", (INFRA / "Dockerfile.dockerignore").read_text()))
     environment = dict(word.split("=", 1) for words in instructions if words[0] == "ENV" for word in words[1:])
-    assert environment == quiet.SILENCE | ONE_THREAD | {"RAY_AUTH_MODE": "token"}
+    assert environment == quiet.SILENCE | ONE_THREAD | KEEP_MEMORY | {"RAY_AUTH_MODE": "token"}
 
 
 def test_kuberay_pods_are_valid_and_the_job_finds_its_cluster():

@@ -1,6 +1,8 @@
 """`avsr sweep`: run an experiment."""
 
 import argparse
+import atexit
+import gc
 import logging
 
 from avsr_platform.commands.options import add_method_arguments, method_settings, positive
@@ -22,6 +24,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    # Ray and MLflow bring many objects that live to the end, and among which it is slow to look for garbage.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from avsr_platform.report.summary import summary
     from avsr_platform.store import Store
     from avsr_platform.sweep import sweep

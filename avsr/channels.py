@@ -1,15 +1,16 @@
 """From an utterance's recordings to the frames that a model's streams score."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from avsr.arrays import Array, Floats, Ints
+from avsr.arrays import Floats, Ints
 from avsr.errors import AvsrError
 from avsr.features.affine import Affine
 from avsr.features.shape import ShapeModel
 from avsr.features.timing import resample, splice, timeline
+from avsr.fusion.turns import Turns, visibility
 from avsr.hmm.emissions import Batch
 from avsr.hmm.viterbi import UNALIGNED
 from avsr.recording import Recording, Source
@@ -55,6 +56,8 @@ class StreamFeatures:
     static: Affine | None = None
     window: int = 0
     dynamic: Affine | None = None
+    turns: Turns | None = None
+    """For the frames, after the first LDA, in which the head has turned away from this view."""
 
     @property
     def dims(self) -> int:
@@ -73,7 +76,9 @@ class StreamFeatures:
             frames = np.hstack([frames, self.shape(recording.contours, recording.confidence)])
         if self.static:
             frames = self.static(frames)
-        if (seen := recording.confidence > 0).any() and not seen.all():
+        if self.static and self.turns and self.turns.acts_on(recording):
+            frames = self.turns(recording, frames - self.static.offset) + self.static.offset
+        if (seen := self._confidence(recording) > 0).any() and not seen.all():
             frames, own_times = frames[seen], own_times[seen]
         if self.window:
             even = timeline([recording], self.rate)
@@ -83,7 +88,10 @@ class StreamFeatures:
     def presence(self, recording: Recording, times: Floats) -> Floats:
         """(times,) the recording's confidence, and zero more than a frame beyond its ends."""
         inside = (times >= recording.times[0] - 1 / self.rate) & (times <= recording.times[-1] + 1 / self.rate)
-        return np.where(inside, np.interp(times, recording.times, recording.confidence), 0)
+        return np.where(inside, np.interp(times, recording.times, self._confidence(recording)), 0)
+
+    def _confidence(self, recording: Recording) -> Floats:
+        return visibility(recording) if self.turns and self.turns.acts_on(recording) else recording.confidence
 
 
 @dataclass(frozen=True)
@@ -93,27 +101,9 @@ class Channel:
     inputs: tuple[StreamFeatures, ...]
     projection: Affine | None = None
     """HiLDA over several views, or the regression of one view to another."""
-    turns: "tuple[tuple[float, Channel], ...]" = ()
-    """For a channel of one view: the yaw of each other view that the head may turn to, and its channel."""
 
     def __call__(self, take: Take, times: Floats) -> tuple[Floats, Floats]:
         """(times, dims) features and (times,) presence. An input that is absent reads as zeros, its mean."""
-        recording = take.recordings.get(self.inputs[0].stream)
-        if not self.turns or recording is None or recording.yaw is None:
-            return self._steady(take, times)
-        frames, presence = self._during(recording, ~np.isin(recording.yaw, [yaw for yaw, _ in self.turns]), times)
-        for yaw, channel in self.turns:
-            if (turned := recording.yaw == yaw).any():
-                other, seen = channel._during(recording, turned, times)
-                frames, presence = np.where((seen > presence)[:, None], other, frames), np.maximum(seen, presence)
-        return frames, presence
-
-    def _during(self, recording: Recording, frames: Array, times: Floats) -> tuple[Floats, Floats]:
-        """With the recording's other frames left out, so that no window mixes two views."""
-        part = replace(recording, confidence=recording.confidence * frames)
-        return self._steady(Take({self.inputs[0].stream: part}), times)
-
-    def _steady(self, take: Take, times: Floats) -> tuple[Floats, Floats]:
         parts, presence = [], np.zeros(len(times))
         for features in self.inputs:
             if recording := take.recordings.get(features.stream):

@@ -67,7 +67,7 @@ class Recognizer:
             for features in channel.inputs:
                 stream, source = features.stream, features.source
                 pinned = replace(source, detector=source.detector or used.get(stream))
-                sources[stream] = replace(source, kind="auto") if channel.turns else pinned
+                sources[stream] = replace(source, kind="auto") if features.turns else pinned
         return sources
 
     @classmethod

@@ -28,7 +28,10 @@ class Recording:
     confidence: Floats
     """(frames,) float32 from 0 to 1. Zero means that there is nothing to see or hear."""
     yaw: Floats | None = None
-    """(frames,) float32 degrees: the view that each frame was cut for. 0 is frontal, +90 right and -90 left."""
+    """(frames,) float32 degrees: the view that each frame was cut for. 0 is frontal, +90 right and -90 left.
+
+    The frames of a turn lie between these.
+    """
     rois: Pixels | None = None
     """(frames, 32, 32) mouth pictures."""
     contours: Floats | None = None

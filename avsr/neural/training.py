@@ -1,8 +1,9 @@
-"""Train a network to tell each frame's aligned state, by back-propagation and AdamW."""
+"""Train a network to tell each frame's aligned state, by back-propagation."""
 
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from avsr.arrays import Floats, Ints
 from avsr.features.affine import Affine
 from avsr.jit import inner_loop
 from avsr.neural.model import Layer, in_context, normalise
+from avsr.neural.optimiser import Optimiser
 
 STEPS_PER_SECOND = 27
 """About a video frame each, whatever rate the model runs at."""
@@ -22,8 +24,6 @@ MOST_UPDATES = 20_000
 """Keeps a training to minutes, however large the corpus."""
 RIVALS = 512
 """An update tells its batch's states from at most this many others, so that its cost does not grow with the words."""
-LEARNING_RATE = 4e-3
-WEIGHT_DECAY = 0.1
 DROPOUT = 0.15
 TEMPO = 0.15
 """The standard deviation of the log of the speed that an example is played at."""
@@ -69,11 +69,11 @@ def train_network(task: Task, seed: int, examples: Sequence[Example]) -> tuple[t
     spread = np.sqrt(np.mean([np.mean(example.frames**2, axis=0) for example in examples], axis=0)) + 1e-3
     scale = (1 / spread).astype(np.float32)
     parameters = initial_parameters(len(scale), task.phones, random)
-    moments = [np.zeros((2, *array.shape), np.float32) for array in parameters.arrays()]
     counts = np.ones(len(task.phones))
     steps = sum((last - first) / task.step + 2 * MARGIN_STEPS for _, _, (first, last) in examples)
     updates = min(math.ceil(task.passes * steps / BATCH_FRAMES), MOST_UPDATES)
-    for update, (frames, labels) in zip(range(updates), _batches(examples, task.step, random), strict=False):
+    optimiser = Optimiser(parameters.arrays(), updates)
+    for frames, labels in islice(_batches(examples, task.step, random), updates):
         seen = np.bincount(labels[labels >= 0], minlength=len(counts))
         counts += seen
         kept = (random.random((len(REACHES), len(frames), WIDTH), np.float32) > DROPOUT) / np.float32(1 - DROPOUT)
@@ -83,10 +83,7 @@ def train_network(task: Task, seed: int, examples: Sequence[Example]) -> tuple[t
         part.states[:, -1] -= np.log(chances)
         labels = np.where(labels < 0, labels, np.searchsorted(states, labels))
         _, gradients = loss_gradients(part, phones, frames * scale, labels, kept)
-        rate = LEARNING_RATE * np.interp(update + 1, [0, updates / 10, updates + 1], [0, 1, 0])
-        rows = [*(np.arange(len(layer)) for layer in parameters.layers), states, classes]
-        for array, own, gradient, moment in zip(parameters.arrays(), rows, gradients.arrays(), moments, strict=True):
-            _adamw(array, own, gradient, moment[0], moment[1], np.float32(rate))
+        optimiser.update(gradients.arrays(), [*(np.arange(len(layer)) for layer in parameters.layers), states, classes])
 
     parameters.layers[0][:-1] *= np.tile(scale, 3)[:, None]
     layers = (Layer(Affine.of(own[:-1], own[-1]), reach) for own, reach in zip(parameters.layers, REACHES, strict=True))
@@ -176,14 +173,3 @@ def _add_rows(totals: Floats, rows: Ints, values: Floats) -> None:
     for index, row in enumerate(rows):
         for i in range(values.shape[1]):
             totals[row, i] += values[index, i]
-
-
-@inner_loop
-def _adamw(array: Floats, rows: Ints, gradients: Floats, firsts: Floats, seconds: Floats, rate: np.float32) -> None:
-    """Update those rows of `array` and of its two moments."""
-    for index, row in enumerate(rows):
-        values, slopes, means, squares = array[row], gradients[index], firsts[row], seconds[row]
-        for i in range(len(values)):
-            means[i] += np.float32(0.1) * (slopes[i] - means[i])
-            squares[i] += np.float32(0.02) * (slopes[i] * slopes[i] + np.float32(1e-16) - squares[i])
-            values[i] -= rate * (means[i] / np.sqrt(squares[i]) + np.float32(WEIGHT_DECAY) * values[i])

@@ -40,6 +40,8 @@ class Mouth(NamedTuple):
     """A mouth in one frame."""
 
     roi: Pixels
+    window: Pose
+    """From the ROI's pixels, with 0 in its middle, to the frame."""
     centre: complex
     match: float
     margin: float
@@ -93,16 +95,21 @@ class Follower:
             sample = [(sighting.crop, pose) for sighting, pose in zip(sightings, poses, strict=True)]
             face = mean_face(sample[:: max(1, len(sample) // MEAN_FRAMES)], self.view)
             self._placement = place_mouth(face, self.view)
-        # Cut at twice the size and then halved, against aliasing.
-        window = self._placement.after(Pose(roi_centre(self.view) - (ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5))
+        placed = self._placement.after(Pose(roi_centre(self.view), 1))
         still = len(sightings) + len(self._mouths) == 1  # with nothing to average, the detector knows best
         lips = self._detected_lips if still else self._placement.at(lips_centre(self.view))
         for sighting, pose in zip(sightings, poses, strict=True):
-            roi = halve(sighting.crop.cut(pose.after(window), 2 * ROI_SIZE, 2 * ROI_SIZE))
-            roi = roi if sighting.full_range else to_full_range(roi)
+            window = pose.after(placed)
+            roi = cut_roi(sighting.crop, window, sighting.full_range)
             centre, (height, width) = pose.at(lips), sighting.frame_shape
             margin = min(centre.real, centre.imag, width - centre.real, height - centre.imag) / abs(pose.axis)
-            self._mouths[sighting.time] = Mouth(roi, centre, sighting.match, margin)
+            self._mouths[sighting.time] = Mouth(roi, window, centre, sighting.match, margin)
+
+
+def cut_roi(crop: Crop, window: Pose, full_range: bool) -> Pixels:
+    """Cut at twice the size and then halved, against aliasing."""
+    roi = halve(crop.cut(window.after(Pose(-(ROI_SIZE / 2 - 0.25) * (1 + 1j), 0.5)), 2 * ROI_SIZE, 2 * ROI_SIZE))
+    return roi if full_range else to_full_range(roi)
 
 
 def _crop(frame: Frame, pose: Pose) -> Crop:

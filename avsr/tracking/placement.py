@@ -19,6 +19,7 @@ EYE_TO_MOUTH = 30  # and from eye to mouth corner in profile: the paper's 45, in
 EYE_TO_EYE = 26
 CORNER_SHADOW = 1.6  # a corner is where the dark line between the lips ends, this far past the red of the lips
 YAW = {"frontal": 0, "right": 90, "left": -90}
+FACE_VIEWS = frozenset([*YAW, "auto"])
 JAW_ROOM = 3  # the ROI's centre is this far below the mouth, and in profile as far ahead of the corner
 SPREADS = (5, 3)  # how far each round of refinement may move a point, in the units of `refine`
 BAND = 4  # half the height of a mouth that is open on average

@@ -18,6 +18,7 @@ BACK_OFF = 0.5  # the wait for the next search, as a share of the time for which
 MAX_WAIT_SECONDS = 2.0
 MAX_LOOKS = 4  # followers tried on each frame: the first and the newest
 YOUNG_SECONDS, STEADY_MATCH = 0.25, 0.92  # a template that stops matching so soon was taken in the middle of a turn
+PASSING_SECONDS = 0.15  # but one that has matched for longer keeps its frames: the head may be turning back
 FACE_CENTRE, FACE_RADIUS = -16j, 32  # in the face's coordinates
 GREY = (128, 128, 128)
 
@@ -39,8 +40,8 @@ class Pursuit:
     def step(self, frame: Frame) -> None:
         """Take the next frame."""
         found = self._follow(frame)
-        if found and self._unsettled(found, frame.time):
-            found = self._search(frame, replacing=found) or found
+        if found and found.match < STEADY_MATCH and self._on_trial(found, frame.time, YOUNG_SECONDS):
+            found = self._search(frame) or found
         elif not found and not is_blank(frame.luma):
             if self._missing_since is None:
                 self._missing_since = self._next_search = frame.time
@@ -82,23 +83,24 @@ class Pursuit:
     def _active(self) -> list[Follower]:
         return self.followers[:1] + self.followers[1:][1 - MAX_LOOKS :]
 
-    def _unsettled(self, follower: Follower, time: float) -> bool:
-        young = 0 < time - follower.first_time < YOUNG_SECONDS
-        return young and follower.match < STEADY_MATCH and follower is not self.followers[0]
+    def _on_trial(self, follower: Follower, time: float, seconds: float) -> bool:
+        """The first follower is trusted, unless a detector chose its profile: it says so of half-turned faces too."""
+        trusted = follower is self.followers[0] and follower.view in ("frontal", self._view)
+        return not trusted and 0 < time - follower.first_time < seconds
 
     def _dismiss(self, follower: Follower) -> None:
         self.followers.remove(follower)
         self._missed.update(follower.mouths())
 
-    def _search(self, frame: Frame, replacing: Follower | None = None) -> Follower | None:
+    def _search(self, frame: Frame) -> Follower | None:
         view, faces = self._detect(frame)
         for face in faces:
             new = Follower(frame, face, view)
             if self._was_beside(new):
                 self._others.append(new.pose)
                 continue
-            if replacing:
-                self._dismiss(replacing)
+            if self.followers and self._on_trial(self.followers[-1], frame.time, PASSING_SECONDS):
+                self._dismiss(self.followers[-1])
             self._missed.discard(frame.time)
             near = [old for old in self._active() if old.view == view and not _apart(old.pose, new.pose)]
             known = [(old, old.look(frame, new.pose)) for old in near]

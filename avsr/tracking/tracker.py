@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from avsr.arrays import Array, Floats, Pixels
+from avsr.arrays import Floats, Pixels
 from avsr.errors import AvsrError, ClipError
 from avsr.features.dct import ROI_SIZE
 from avsr.media import open_media, to_full_range
@@ -17,11 +17,11 @@ from avsr.tracking.lips import trace_lips
 from avsr.tracking.placement import YAW
 from avsr.tracking.pursuit import Pursuit
 from avsr.tracking.quality import TALKING, confidence_of, is_blank, lip_movement
+from avsr.tracking.turning import cut_gaps, eased, gaps_in_turns
 
 VIEWS = (*YAW, "auto", "mouth")
 MAX_PEOPLE = 3  # faces tried in turn, until one of them talks
 GLIMPSE_SECONDS = 0.2  # a look that lasts less is a false detection, or the middle of a turn
-SLANT_SECONDS = 0.06  # on each side of a turn
 
 logger = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class MouthTrack:
     confidence: Floats
     """(frames,) from 0, where there is no mouth to see, to 1."""
     yaw: Floats
-    """(frames,) degrees: 0 frontal, +90 right, -90 left. Frames with no face lie between their neighbours."""
+    """(frames,) degrees: 0 frontal, +90 right, -90 left. Frames in a turn lie between these, and have no confidence."""
     contours: Floats | None = None
     """(frames, points, 2) lip outlines in ROI pixels."""
 
@@ -93,10 +93,10 @@ def _follow_person(path: str, view: str, detector: str | None, others: list[Pose
     if pursuit.found_late():
         with open_media(path) as again:
             pursuit.retrace(again.frames())
-    return pursuit, _join(pursuit.followers, times, media.origin, detector)
+    return pursuit, _join(path, pursuit.followers, np.array(times), media.origin, detector)
 
 
-def _join(followers: list[Follower], times: list[float], origin: str, detector: str | None) -> MouthTrack:
+def _join(path: str, followers: list[Follower], times: Floats, origin: str, detector: str | None) -> MouthTrack:
     """Lay the followers' mouths out on the clip's timeline."""
     period = (times[-1] - times[0]) / len(times)
     longest = max(followers, key=lambda follower: len(follower.mouths()))
@@ -107,24 +107,23 @@ def _join(followers: list[Follower], times: list[float], origin: str, detector: 
     rois = np.zeros((len(times), ROI_SIZE, ROI_SIZE), np.uint8)
     centres = np.full((len(times), 2), np.nan, np.float32)
     confidence, yaw = np.zeros((2, len(times)), np.float32)
+    windows = np.full((len(times), 2), np.nan, complex)
     for view, mouths in by_view.items():
         frames = np.searchsorted(times, sorted(mouths))
-        pictures, points, matches, margins = map(np.array, zip(*(mouths[times[i]] for i in frames), strict=True))
-        rois[frames], centres[frames], yaw[frames] = pictures, as_pairs(points), YAW[view]
+        pictures, own, points, matches, margins = map(np.array, zip(*(mouths[times[i]] for i in frames), strict=True))
+        rois[frames], windows[frames], centres[frames], yaw[frames] = pictures, own, as_pairs(points), YAW[view]
         confidence[frames] = confidence_of(pictures, matches, margins, period)
     found = ~np.isnan(centres[:, 0])
-    yaw[:] = np.interp(times, np.compress(found, times), yaw[found])
+    yaw[:] = np.interp(times, times[found], yaw[found])
     if len(by_view) > 1:
-        confidence[_turning(yaw, period)] = 0
+        if (gaps := gaps_in_turns(times, found, yaw)).any():
+            with open_media(path) as again:
+                rois[gaps] = cut_gaps(again.frames(), gaps, times, windows)
+        yaw[:] = eased(yaw, period)
+        confidence[~np.isin(yaw, list(YAW.values()))] = 0
     view = max(by_view, key=lambda name: len(by_view[name]))
     name = load_detector(detector, view, origin).name
-    return MouthTrack(view, name, origin, np.array(times), rois, centres, confidence, yaw)
-
-
-def _turning(yaw: Floats, period: float) -> Array:
-    """The frames next to a change of view. They still match one view's template, but show the mouth at a slant."""
-    span = np.ones((1, 2 * round(SLANT_SECONDS / period) + 1), np.uint8)
-    return np.asarray(cv2.morphologyEx(yaw[None], cv2.MORPH_GRADIENT, span)[0] > 0)
+    return MouthTrack(view, name, origin, times, rois, centres, confidence, yaw)
 
 
 def _whole_frames(path: str) -> MouthTrack:

@@ -16,8 +16,8 @@ class Dataset(Protocol):
     def sources(self) -> Mapping[str, Source]: ...
 
     @property
-    def rates(self) -> Mapping[str, float]:
-        """Each stream's usual frames per second."""
+    def mirrors(self) -> Collection[str]:
+        """The streams that are no camera, but another's mirror image."""
 
     @property
     def grammar(self) -> Grammar: ...
@@ -30,6 +30,9 @@ class Dataset(Protocol):
     def lexicon(self) -> Lexicon: ...
 
     def ids(self, split: str) -> Sequence[str]: ...
+
+    def rate(self, stream: str) -> float:
+        """The usual frames per second of its training recordings."""
 
     def widths(self, stream: str) -> set[int]:
         """The numbers of values per frame that the stream's training recordings have."""

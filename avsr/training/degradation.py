@@ -85,7 +85,7 @@ def _cover(recording: Recording, share: float, random: np.random.Generator) -> R
     hidden[:, *COVER] = np.clip(np.median(rois) * shading + random.normal(0, 3, hidden[:, *COVER].shape), 0, 255)
     period = float(np.ptp(recording.times)) / frames
     confidence = np.minimum(recording.confidence, confidence_of(rois, np.ones(frames), np.full(frames, np.inf), period))
-    return replace(recording, rois=None, confidence=confidence, features=dct_features(rois, confidence, recording.yaw))
+    return replace(recording, rois=rois, confidence=confidence, features=dct_features(rois, confidence, recording.yaw))
 
 
 def _stretch(length: int, share: float, random: np.random.Generator) -> slice:

@@ -126,9 +126,8 @@ class Evaluator:
         sources, columns = self.data.sources, {stream: stream for stream in streams}
         if degradation.camera:
             columns[next(stream for stream in streams if not is_sound(stream, sources))] = degradation.camera
-        takes = self.data.takes(
-            split, columns.values(), ("samples", *["rois"] * bool(degradation.cover), *extras(features))
-        )
+        pictures = ["rois"] * bool(degradation.cover or degradation.camera)
+        takes = self.data.takes(split, columns.values(), ("samples", *pictures, *extras(features)))
         spoil = partial(degrade, degradation, self.trainer.noise(degradation.noise), sources)
         return takes.map(lambda block: spoil([_renamed(take, columns) for take in block])).held()
 

@@ -15,13 +15,15 @@ from avsr.features.affine import Affine
 from avsr.features.lda import LdaStatistics, fit_lda
 from avsr.features.shape import ShapeStatistics, fit_shape_model
 from avsr.fusion.regression import Gram, fit_view_map
+from avsr.fusion.turns import Turns
 from avsr.hmm.model import SILENCE_STATES
 from avsr.hmm.viterbi import UNALIGNED
-from avsr.tracking.placement import YAW
+from avsr.tracking.placement import FACE_VIEWS, YAW
 from avsr.training.composition import Composition, Term
 from avsr.training.dataset import Dataset
 from avsr.training.settings import WEIGHTED, Features, System, is_sound
 from avsr.training.stages import Shelf, stage
+from avsr.training.turned_pairs import MOST_PAIRS, count_pairs, fit_pairs, make_pairs
 
 FLAT_START_DIMS = 16
 """How many of a view's first features, with their slopes, stand in for LDA features before there is an alignment."""
@@ -63,12 +65,12 @@ class Projections(ABC):
     @stage
     def plain_features(self, stream: str, kind: Features) -> StreamFeatures:
         takes = self.data.takes("train", [stream], extras(kind))
-        widths = self.data.widths(stream)
+        rate, widths = self.data.rate(stream), self.data.widths(stream)
         if len(widths) != 1:
             raise AvsrError(f'"{stream}" needs one feature size in the training split, and has {sorted(widths)}')
         shape = fit_shape_model(takes.total(partial(_shape_statistics, stream))) if "shape" in kind else None
         width = widths.pop() if "dct" in kind else 0
-        return StreamFeatures(stream, self.data.sources[stream], self.data.rates[stream], width, shape)
+        return StreamFeatures(stream, self.data.sources[stream], rate, width, shape)
 
     @stage
     def static_features(self, system: System) -> StreamFeatures:
@@ -92,25 +94,29 @@ class Projections(ABC):
         framing = Framing.of(system.rate, *(Channel((self.features(system, stream),)) for stream in streams))
         return self.data.takes("train", streams, extras(system.features)).total(partial(_gram, framing))
 
+    @stage
+    def turns(self, system: System) -> Turns:
+        """From what every camera shows to the first LDA's values of the system's one view."""
+        features = self.static_features(system)
+        cameras = [name for name, source in self.data.sources.items() if source.kind in FACE_VIEWS]
+        streams = {features.stream, *(name for name in cameras if name not in self.data.mirrors)}
+        share = MOST_PAIRS / self.data.takes("train", streams).total(count_pairs)
+        takes = self.data.takes("train", streams, ("rois", *extras(system.features)))
+        (regressor,) = takes.map(partial(make_pairs, features, share)).gathered([fit_pairs])
+        return Turns(YAW[features.source.kind], regressor)
+
     def _channel(self, system: System, term: Term, ridge: float, turns: bool) -> Channel:
-        sources = self.data.sources
         if not term.mapped:
-            own = sources[term.stream].kind
-            others = {
-                YAW[one.kind]: name for name, one in reversed(list(sources.items())) if one.kind in YAW.keys() - {own}
-            }
-            mapped = (others if turns and own in YAW else {}).items()
-            turned = tuple((float(yaw), self._mapped(system, name, term.stream, ridge)) for yaw, name in mapped)
-            return Channel((self.features(system, term.stream),), turns=turned)
+            features = self.features(system, term.stream)
+            if turns and features.source.kind in YAW:
+                features = replace(features, turns=self.turns(replace(_of_view(system, term.stream, P=0), J=0)))
+            return Channel((features,))
         # The target is the other view that the system knows best, or else the corpus's first other view.
         known = [other.stream for other in sorted(system.train.terms, key=lambda other: -other.share)]
         views = [stream for stream in self.data.sources if not is_sound(stream, self.data.sources)]
         target = next(stream for stream in known + views if stream != term.stream)
-        return self._mapped(system, term.stream, target, ridge)
-
-    def _mapped(self, system: System, source: str, target: str, ridge: float) -> Channel:
-        view_map = fit_view_map(self.gram(_of_view(system, target, system.P), source), ridge=ridge)
-        return Channel((self.features(system, source),), view_map)
+        view_map = fit_view_map(self.gram(_of_view(system, target, system.P), term.stream), ridge=ridge)
+        return Channel((self.features(system, term.stream),), view_map)
 
     def _lda(self, system: System, *inputs: StreamFeatures) -> Affine:
         classes = SILENCE_STATES + sum(system.design.states(self.data.vocabulary, self.data.lexicon).values())

@@ -1,6 +1,6 @@
 """What is trained (a system) and how it is tested (a condition). Both are cache keys."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -127,18 +127,18 @@ class Condition:
     degradation: Degradation = field(default_factory=Degradation)
     decoding: Decoding = field(default_factory=Decoding)
     turns: bool = False
-    """Whether frames in which the head has turned to another view are regressed from that view."""
+    """Whether frames in which the head has turned to another view are regressed to the model's."""
 
 
-def usual_rate(streams: Collection[str], design: Design, rates: Mapping[str, float]) -> float:
+def usual_rate(streams: Collection[str], design: Design, rate: Callable[[str], float]) -> float:
     """The fastest stream's rate, or the audio's if there are more states than video frames could fill."""
-    return AUDIO_RATE if design.phone_states else max(rates[stream] for stream in streams)
+    return AUDIO_RATE if design.phone_states else max(map(rate, streams))
 
 
-def usual_teacher(design: Design, sources: Mapping[str, Source], rates: Mapping[str, float]) -> System:
+def usual_teacher(design: Design, sources: Mapping[str, Source], rate: Callable[[str], float]) -> System:
     """The audio model. Without audio, a flat start on the first view, which then teaches itself twice."""
     stream = max(sources, key=lambda stream: is_sound(stream, sources))
-    teacher = System(Composition.of(stream), design, usual_rate([stream], design, rates))
+    teacher = System(Composition.of(stream), design, usual_rate([stream], design, rate))
     for _ in range(0 if is_sound(stream, sources) else 2):
         teacher = replace(teacher, P=20, teacher=teacher)
     return teacher

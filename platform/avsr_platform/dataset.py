@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -56,16 +57,12 @@ class StoredDataset:
         return tuple(sorted(set(self.grammar.words).union(*(entry.words for entry in self.splits["train"]))))
 
     @cached_property
-    def rates(self) -> Mapping[str, float]:
-        rates = {}
-        for stream in self.sources:
-            found = [
-                round(clip.rate, 2) for entry in self.splits["train"] if (clip := entry.clips.get(stream)) and clip.rate
-            ]
-            if not found:
-                raise AvsrError(f'no training utterance has a usable "{stream}" recording of more than one frame')
-            rates[stream] = statistics.median_low(found)
-        return rates
+    def _rates(self) -> dict[str, float]:
+        found: dict[str, list[float]] = defaultdict(list)
+        for entry in self.splits["train"]:
+            for stream, clip in entry.clips.items():
+                found[stream] += [round(clip.rate, 2)] if clip.rate else []
+        return {stream: statistics.median_low(rates) for stream, rates in found.items() if rates}
 
     @cached_property
     def training_key(self) -> str:
@@ -81,6 +78,11 @@ class StoredDataset:
 
     def ids(self, split: str) -> Sequence[str]:
         return [entry.id for entry in self.splits[split]]
+
+    def rate(self, stream: str) -> float:
+        if stream not in self._rates:
+            raise AvsrError(f'no training utterance has a usable "{stream}" recording of more than one frame')
+        return self._rates[stream]
 
     def widths(self, stream: str) -> set[int]:
         return {entry.clips[stream].width for entry in self.splits["train"] if stream in entry.clips}

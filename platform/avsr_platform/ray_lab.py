@@ -1,7 +1,7 @@
 """The lab on a Ray cluster: one actor decides what is done, and tasks do it, block by block."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, cast

@@ -39,7 +39,7 @@ class Search:
         return Job(self.fold, "outcome", (*self.resolve(point), split))
 
     def resolve(self, point: Settings) -> tuple[System, Condition]:
-        return self._plan.resolve(self.settings(point), self._lab.datasets[self.fold].rates)
+        return self._plan.resolve(self.settings(point), self._lab.datasets[self.fold].rate)
 
     def settings(self, point: Settings) -> Settings:
         inherited = self._after.choices() if self._after else {}

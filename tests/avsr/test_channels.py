@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 
 from avsr.channels import Channel, StreamFeatures, Take
 from avsr.features.affine import Affine
+from avsr.fusion.turns import LOOKS, Turns
+from avsr.neural.regressor import Regressor
 from avsr.recording import Recording, Source
 
 TIMES = np.arange(10) / 25
@@ -20,9 +24,14 @@ def test_a_hidden_frame_is_absent_and_spoils_no_window():
     np.testing.assert_array_equal(presence, seen)
 
 
-def test_each_frame_goes_through_its_own_views_regression():
-    yaw = np.repeat([0, 90, 0], [3, 4, 3])
-    from_profile = Channel((WINDOWED,), Affine.of(np.eye(3) / 10, np.zeros(3)))
-    frames, presence = Channel((WINDOWED,), turns=((90, from_profile),))(take(np.where(yaw, 20, 1), yaw=yaw), TIMES)
-    np.testing.assert_allclose(frames, np.tile(np.where(yaw, 2, 1)[:, None], 3), atol=1e-5)
-    assert presence.all()
+def test_turned_frames_are_regressed_from_their_pictures_and_windows_run_across_the_turn():
+    yaw = np.array([0, 0, 0, 45, 90, 90, -90, 30, 0, 0])
+    own, levels = yaw == 0, np.array([9, 9, 9, 1, 2, 3, 4, 0, 9, 9], np.uint8)
+    brightness = Regressor((Affine.of(np.eye(100 + LOOKS, 1) / 32, np.zeros(1)),))
+    features = replace(WINDOWED, static=Affine.of(np.eye(1), np.zeros(1)), turns=Turns(0, brightness))
+    rois = np.tile(levels[:, None, None], (32, 32))
+    turned = take(np.where(own, [-1, 0, 1, 0, 0, 0, 0, 0, 1, -1], 99), yaw=yaw, rois=rois, confidence=yaw % 90 == 0)
+    frames, presence = Channel((features,))(turned, TIMES)
+    np.testing.assert_array_equal(presence, levels > 0)
+    expected = np.array([-1, 0, 1, 1, 2, 3, 4, 2.5, 1, -1]) - 10 / 9
+    np.testing.assert_allclose(frames[1:-1], np.lib.stride_tricks.sliding_window_view(expected, 3), atol=1e-4)

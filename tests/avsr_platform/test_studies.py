@@ -1,8 +1,12 @@
 """Searches and test conditions on a synthetic corpus, on this process's threads."""
 
+from dataclasses import replace
+
 import pytest
 
-from avsr.corpus.manifest import read_manifest
+from avsr.corpus.manifest import read_manifest, write_manifest
+from avsr.corpus.synthetic.generator import generate
+from avsr.errors import AvsrError
 from avsr_platform.preparation import prepare
 from avsr_platform.search import search_here
 from avsr_platform.store import Store
@@ -14,9 +18,9 @@ from tests.support.findings import experiment_from
 def study(small_corpus, tmp_path_factory):
     folder = tmp_path_factory.mktemp("studies")
 
-    def run(text, split="test"):
+    def run(text, split="test", corpus=small_corpus):
         experiment = experiment_from(folder, "gaussians = 2\n" + text)
-        prepared = prepare(experiment, read_manifest(small_corpus), None, Store(folder / "store"), cluster=None)
+        prepared = prepare(experiment, read_manifest(corpus), None, Store(folder / "store"), cluster=None)
         search_here(prepared.searches, prepared.lab)
         return [one for one in evaluate(prepared, lambda: prepared.lab)[0] if one.place["split"] == split]
 
@@ -44,6 +48,27 @@ def test_a_model_is_trained_once_however_many_tests_use_it(study):
 def test_an_unmatched_view_fails_and_regression_recovers(study):
     matched, unmatched, regressed = (one.errors.wer for one in study('P = 10\ntrain = "F"\ntest = ["F", "R", "R\'"]'))
     assert max(matched, regressed) + 20 < unmatched
+
+
+def test_a_turning_head_is_read_nearly_as_well_as_a_still_one(study, tmp_path):
+    corpus = generate(tmp_path, talkers=2, utterances=72, cameras=("frontal", "right", "turning"))
+    text = 'P = 10\ntrain = "F"\n[[study]]\nname = "still"\n[[study]]\nname = "turning"\ncamera = "turning"\n'
+    still, unread, read = (one.errors.wer for one in study(text + "turns = [false, true]", corpus=corpus))
+    assert read - still < (unread - still) / 2
+
+
+def test_a_camera_that_is_only_tested_needs_no_training_rows(study, small_corpus, tmp_path):
+    corpus = read_manifest(small_corpus)
+    rows = [
+        replace(row, media=row.media | {"new": row.media["right"]}) if row.split != "train" else row
+        for row in corpus.utterances
+    ]
+    write_manifest(tmp_path / "corpus.csv", rows, {**corpus.streams, "new": "auto"})
+    text = 'P = 10\ntrain = "F"\ncamera = "new"\nturns = [false, true]'
+    unread, read = study(text, corpus=tmp_path / "corpus.csv")
+    assert read.errors.wer + 20 < unread.errors.wer
+    with pytest.raises(AvsrError, match='no training utterance has a usable "new"'):
+        study('train = "new"', corpus=tmp_path / "corpus.csv")
 
 
 def test_a_lost_stream_leaves_the_other_to_decide(study):

@@ -51,7 +51,7 @@ def made_up_findings(
 
     def result(index, fold, split, said, point):
         cell = plan.cells[index]
-        settings = describe(*plan.resolve(cell.settings | point, dict.fromkeys(views.kinds, 30)), views.letters)
+        settings = describe(*plan.resolve(cell.settings | point, lambda _: 30), views.letters)
         settings |= dict.fromkeys(plan.irrelevant(cell.settings))
         settings["origin"] = next((origins[one] for one in settings["streams"].split(",") if one in origins), None)
         place = {"study": cell.study, "cell": index, "fold": fold, "split": split, "searched": ",".join(cell.space)}

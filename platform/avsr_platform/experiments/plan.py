@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, TypeAlias, TypeVar
@@ -13,7 +13,7 @@ from avsr.features.shape import ORDER
 from avsr.fusion.weights import weight_grid
 from avsr.hmm.model import SILENCE_STATES
 from avsr.recording import Source
-from avsr.tracking.placement import YAW
+from avsr.tracking.placement import FACE_VIEWS, YAW
 from avsr.training.composition import Composition, parse_composition
 from avsr.training.settings import (
     WEIGHTED,
@@ -81,13 +81,13 @@ class Plan:
             raise AvsrError(f"this corpus supports no study of {experiment.name}. {' '.join(self.notes)}")
         self.sources = self._sources()
 
-    def resolve(self, settings: Settings, rates: Mapping[str, float]) -> tuple[System, Condition]:
+    def resolve(self, settings: Settings, rate_of: Callable[[str], float]) -> tuple[System, Condition]:
         """Fill in the defaults, given each stream's frame rate."""
         train, design, fusion = settings["train"], self._design(settings), settings.get("fusion")
-        rate = settings.get("rate") or usual_rate(train.streams, design, rates)
+        rate = settings.get("rate") or usual_rate(train.streams, design, rate_of)
         size = min(settings.get("N", System.N) + System.P - System.N, self._most_features(settings))
         usual = {"P": size, "joint": fusion == "streams", "drift": USUAL_DRIFT}
-        usual |= {"penalty": usual_penalty(rate), "teacher": usual_teacher(design, self.sources, rates)}
+        usual |= {"penalty": usual_penalty(rate), "teacher": usual_teacher(design, self.sources, rate_of)}
         values = usual | settings | {"design": design, "rate": rate, "ridge": settings.get("lambda", Condition.ridge)}
         values |= {"degradation": _filled(Degradation, values), "decoding": _filled(Decoding, values)}
         return _filled(System, values).essential(self.sources), _filled(Condition, values)
@@ -113,7 +113,7 @@ class Plan:
             ("epochs",): neural,
             ("augment",): neural and sees,
             ("train_noise",): "audio" in trained,
-            ("turns",): one_view and test == train and bool(YAW.keys() & trained) and len(YAW.keys() & kinds) > 1,
+            ("turns",): one_view and test == train and bool(YAW.keys() & trained) and len(FACE_VIEWS & kinds) > 1,
             ("snr_db", "mute"): any(heard),
             ("noise", "snr_swing"): noisy,
             ("delay_ms",): test.fused and any(heard) and not all(heard),
@@ -248,7 +248,9 @@ class Plan:
             needed |= {self.views.letters.get("F"), self.views.letters.get("R")}
         needed |= {cell.settings.get("camera") for cell in self.cells}
         if any(cell.settings.get("turns") or "turns" in cell.space for cell in self.cells):
-            needed |= {stream for stream in self.views.letters.values() if self.views.kinds[stream] in YAW}
+            needed |= {stream for stream, kind in self.views.kinds.items() if kind in FACE_VIEWS} - set(
+                self.views.mirrors
+            )
         needed |= {self.views.mirrors.get(stream or "") for stream in needed}
         kinds = [
             kind for cell in self.cells for kind in [cell.settings.get("features", ""), *cell.space.get("features", [])]

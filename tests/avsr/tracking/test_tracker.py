@@ -82,6 +82,25 @@ def test_a_turning_head_gets_each_frames_view(film):
         assert difference(track.rois[frames], fixed.rois[frames]) < 10
 
 
+def test_the_mouth_stays_in_its_picture_through_a_turn(film):
+    track = track_mouth(film("turning", ("one", "two", "six", "nine", "four")), view="auto")
+    slanted = track.yaw % 90 != 0
+    assert slanted.sum() >= 8
+    assert not track.confidence[slanted].any()
+    assert track.rois[slanted].std(axis=(1, 2)).min() > 10
+    assert np.abs(np.diff(track.yaw)).max() < 30
+
+
+@pytest.mark.parametrize("talker", range(3))
+@pytest.mark.parametrize("skipped", [2, 3])
+def test_a_clip_may_start_in_the_middle_of_a_turn(film, tmp_path, talker, skipped):
+    path = film("turning", ("one", "two", "six", "nine", "four"), talker=talker)
+    whole = track_mouth(path, view="auto")
+    start, footage = np.flatnonzero(whole.yaw)[0] + skipped, Footage.read(path)
+    late = replace(footage, pictures=footage.pictures[start:], times=footage.times[:-start]).write(tmp_path / "late")
+    assert np.mean(track_mouth(late, view="auto").yaw == whole.yaw[start:]) > 0.8
+
+
 def test_confidence_drops_under_a_hand(film):
     track = track_mouth(film("covered"), view="frontal")
     hidden = np.flatnonzero(track.confidence < 0.5)

@@ -59,7 +59,7 @@ def test_what_one_camera_cannot_support_is_left_out_and_said():
 
 def test_the_paper_recipe_has_nothing_of_the_best_one(tmp_path):
     both = plan(experiment_from(tmp_path, 'train = "A&F"\nrecipe = ["paper", "best"]'))
-    paper, best = (both.resolve(cell.settings, dict.fromkeys(both.sources, 30)) for cell in both.cells)
+    paper, best = (both.resolve(cell.settings, lambda _: 30) for cell in both.cells)
     for (system, condition), expected in ((paper, False), (best, True)):
         used = system.networks, system.augment, system.train_noise, condition.decoding.reliability, condition.turns
         assert set(map(bool, used)) == {expected}

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from avsr.arrays import Floats
@@ -39,3 +40,9 @@ def splice(frames: Floats, window: int) -> Floats:
     """Each frame with `window` neighbours on each side, end to end. The first and last frames repeat."""
     neighbours = np.arange(len(frames))[:, None] + np.arange(-window, window + 1)
     return frames.take(neighbours, axis=0, mode="clip").reshape(len(frames), -1)
+
+
+def moving_average(frames: Floats, span: float) -> Floats:
+    """Of (frames, dims) values, over about `span` frames. The first and last frames repeat."""
+    size = (1, 2 * round(span / 2) + 1)
+    return np.asarray(cv2.blur(np.asarray(frames, np.float32), size, borderType=cv2.BORDER_REPLICATE))

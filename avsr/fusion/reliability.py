@@ -1,7 +1,7 @@
 """Stream weights that follow each stream's reliability, frame by frame.
 
-A stream's weight is the exponential of a weighted sum of cues: how far its best scores stand apart and, for sound, two
-estimates of the SNR. The sums are fitted so that the weighted scores tell the true states of noisy held-out frames.
+A stream's weight is the exponential of a weighted sum of cues: how far its best scores stand apart and, for sound, an
+estimate of the SNR. The sums are fitted so that the weighted scores tell the true states of noisy held-out frames.
 """
 
 from collections.abc import Sequence
@@ -11,13 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from avsr.arrays import Floats, Ints
+from avsr.features.timing import moving_average
+from avsr.fusion.snr import SnrEstimator
 
 RIVAL = 20
 """The spread of a frame's scores is the gap between its best state and the one this far down."""
 SMOOTH_SECONDS = 0.2
-FLOOR_SECONDS = 0.8
-"""Long enough to hold a vowel and a gap, so that the loudest and the quietest frames show speech and noise."""
-CUES = 4
+CUES = 3
 CAUTION = 1e-3
 """Pulls toward zero the part of a cue that tells nothing."""
 
@@ -35,7 +35,8 @@ class Evidence(NamedTuple):
 class Reliability:
     rate: float
     hears: tuple[bool, ...]
-    """Which streams end in log energy."""
+    """Which streams are sound."""
+    snr: SnrEstimator | None = None
     coefficients: Floats | None = None
     """(streams, CUES), once fitted."""
 
@@ -46,22 +47,15 @@ class Reliability:
             rank = max(table.shape[1] - RIVAL, 0)
             top = np.partition(table, rank, axis=1)[:, rank:]
             cues[:, stream, 0] = 1
-            cues[:, stream, 1] = self._around(np.log1p(top.max(axis=1) - top[:, 0]), SMOOTH_SECONDS).mean(axis=1)
-            if self.hears[stream]:
-                energy = self._around(frames[:, -1], SMOOTH_SECONDS / 4).mean(axis=1)
-                nearby = self._around(energy, FLOOR_SECONDS)
-                cues[:, stream, 2] = np.log1p(np.ptp(nearby, axis=1))
-                cues[:, stream, 3] = np.log1p(energy - nearby.min(axis=1))
+            cues[:, stream, 1:2] = moving_average(np.log1p(np.ptp(top, axis=1))[:, None], SMOOTH_SECONDS * self.rate)
+            if self.snr and self.hears[stream]:
+                cues[:, stream, 2] = self.snr(frames, self.rate) / 10
         return cues
 
     def __call__(self, cues: Floats) -> Floats:
         """(frames, streams) weights. Only their ratios within a frame matter."""
         assert self.coefficients is not None
         return np.asarray(np.exp((cues * self.coefficients).sum(axis=2)))
-
-    def _around(self, values: Floats, seconds: float) -> Floats:
-        half = round(seconds * self.rate / 2)
-        return values.take(np.arange(len(values))[:, None] + np.arange(-half, half + 1), mode="clip")
 
 
 def fit_coefficients(parts: Sequence[Evidence]) -> Floats:

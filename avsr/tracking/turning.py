@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from itertools import islice
 
-import cv2
 import numpy as np
 
 from avsr.arrays import Array, Floats, Pixels
 from avsr.features.dct import ROI_SIZE
+from avsr.features.timing import moving_average
 from avsr.media import Frame
 from avsr.tracking.follower import cut_roi
 from avsr.tracking.geometry import Pose, crop_around
@@ -18,8 +18,7 @@ LONGEST_GAP_SECONDS = 0.4  # a face that was lost for longer may have been anywh
 
 def eased(yaw: Floats, period: float) -> Floats:
     """The views' angles, passing gradually from one to the next."""
-    span = 2 * round(SLANT_SECONDS / period) + 1
-    return np.asarray(cv2.blur(yaw[None].astype(float), (span, 1), borderType=cv2.BORDER_REPLICATE)[0].round(1))
+    return moving_average(yaw[:, None], 2 * SLANT_SECONDS / period)[:, 0].round(1)
 
 
 def gaps_in_turns(times: Floats, found: Array, yaw: Floats) -> Array:

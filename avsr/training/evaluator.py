@@ -1,31 +1,24 @@
 """The stages that test trained systems. No transcript of a tested utterance is looked at."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
-import numpy as np
-
 from avsr.adapting import ADAPTATION_PASSES, TalkerStatistics, Transforms, adapted, talker_statistics
 from avsr.blocks import Blocks
-from avsr.channels import Framing, Take
+from avsr.channels import Take
 from avsr.decoder import Decoder
-from avsr.fusion.reliability import Evidence, Reliability, fit_coefficients
+from avsr.fusion.reliability import Reliability
 from avsr.fusion.roi_regression import RoiPictures, roi_regression
 from avsr.hmm.emissions import Batch
 from avsr.recognizer import Recognizer
-from avsr.training.degradation import degrade, vary
+from avsr.training.degradation import degrade
 from avsr.training.projections import extras
 from avsr.training.settings import Condition, Decoding, Degradation, Features, System, is_sound
 from avsr.training.stages import Shelf, kept, stage
 from avsr.training.trainer import Trainer
-
-EVIDENCE_UTTERANCES = 80
-EVIDENCE_COPIES = 4
-EVIDENCE_FRAMES = 40
-"""Reliability is fitted on this many frames of speech from each noisy copy of that many held-out utterances."""
+from avsr.training.weighing import Weighing
 
 
 @dataclass(frozen=True)
@@ -68,22 +61,11 @@ class Evaluator:
 
     @stage
     def reliability(self, system: System) -> Reliability:
-        """Fitted on held-out utterances in random noise. What the system makes of them clean stands for the truth."""
-        streams, sources = system.train.streams, self.data.sources
-        reliability = Reliability(system.rate, tuple(sources[stream].kind == "audio" for stream in streams))
-        takes = self.data.takes("heldout", streams, ("samples", *extras(system.features)))
-        ids = self.data.ids("heldout")
-        chosen = frozenset(ids[:: -(-len(ids) // EVIDENCE_UTTERANCES)])
+        sources = {stream: self.data.sources[stream] for stream in system.train.streams}
+        noises = self.trainer.training_noises() if any(one.kind == "audio" for one in sources.values()) else ()
         framing, decoder = self.trainer.framing(system, system.train, "heldout"), self._decoder(system, Decoding())
-        noises = self.trainer.training_noises() if any(reliability.hears) else ()
-
-        def gather_evidence(block: list[Take]) -> list[Evidence]:
-            block = [take for take in block if take.id in chosen]
-            copies = [vary(noises, False, sources, copy, block) for copy in range(EVIDENCE_COPIES if noises else 1)]
-            return _evidence(decoder, reliability, framing, block, copies) if block else []
-
-        (coefficients,) = takes.map(gather_evidence).gathered([fit_coefficients])
-        return replace(reliability, coefficients=coefficients)
+        takes = self.data.takes("heldout", sources, ("samples", *extras(system.features)))
+        return Weighing(decoder, framing, sources, noises).fit(takes, self.data.ids("heldout"))
 
     @stage
     def roi_pictures(self, source: str, target: str, sizes: tuple[int, ...], ridges: tuple[float, ...]) -> RoiPictures:
@@ -143,20 +125,3 @@ def _statistics(decoder: Decoder, transforms: Transforms, block: Spoken) -> Talk
 
 def _hypotheses(decoder: Decoder, transforms: Transforms, block: Spoken) -> list[tuple[str, ...]]:
     return [hypothesis.text for hypothesis in decoder(adapted(decoder, *block, transforms))]
-
-
-def _evidence(
-    decoder: Decoder, reliability: Reliability, framing: Framing, clean: list[Take], copies: Sequence[list[Take]]
-) -> list[Evidence]:
-    batch, found = framing.batch(clean), []
-    labels = decoder.densities(batch)[:, 0]
-    usable = decoder.is_speech(labels) & batch.presence.all(axis=1)
-    for copy in map(framing.batch, copies):
-        evidence = decoder.evidence(reliability, copy, decoder.encoded(copy))
-        for (cues, scores), start, end in zip(evidence, batch.bounds, batch.bounds[1:], strict=False):
-            frames = np.flatnonzero(usable[start:end])
-            frames = frames[:: max(1, len(frames) // EVIDENCE_FRAMES)]
-            found.append(
-                Evidence(cues[frames], np.stack([table[frames] for table in scores], 1), labels[start + frames])
-            )
-    return found

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from avsr.fusion.reliability import Evidence, Reliability, fit_coefficients
+from avsr.fusion.snr import fit_snr_estimator, snr_examples
 from avsr.fusion.weights import frame_weights
 
 
@@ -15,7 +16,9 @@ def test_the_sound_counts_for_less_while_it_is_drowned():
     truth = np.eye(30)[labels]
     scores = [rng.normal(size=truth.shape) + truth * gain for gain in (np.where(drowned, 0, 6)[:, None], 2)]
     energy = np.where(drowned, 0, 5 * np.sin(np.arange(frames) / 6))[:, None]
-    reliability = Reliability(100, (True, False))
+    estimator = fit_snr_estimator([snr_examples(energy, 100, np.where(drowned, -30, 30))] * 20)
+    assert np.mean((estimator(energy, 100) < 0) == drowned) > 0.95
+    reliability = Reliability(100, (True, False), estimator)
     cues = reliability.cues([energy, energy], scores)
     fitted = replace(reliability, coefficients=fit_coefficients([Evidence(cues, np.stack(scores, 1), labels)]))
     shares = frame_weights((0.5, 0.5), fitted(cues))[:, 0]

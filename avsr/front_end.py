@@ -13,7 +13,7 @@ from avsr.media import open_media
 from avsr.recording import Recording, Source
 from avsr.tracking.tracker import track_mouth
 
-VERSION = 6
+VERSION = 7
 """Part of every cache key. Raise it when the same file would give other features."""
 CUT_CONFIDENCE = 1e-3
 """Digital silence is a pause or a cut. With this confidence it counts only where no other stream is present."""

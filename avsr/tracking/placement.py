@@ -17,6 +17,7 @@ from avsr.tracking.quality import MOUTH_MATCH, likeness
 MOUTH_WIDTH = 20  # ROI pixels between the corners of a frontal mouth
 EYE_TO_MOUTH = 30  # and from eye to mouth corner in profile: the paper's 45, in a ROI shrunk from 48 to 32
 EYE_TO_EYE = 26
+BOX_TO_MOUTH = 0.38  # from eyes to mouth, as a share of a detector's box
 CORNER_SHADOW = 1.6  # a corner is where the dark line between the lips ends, this far past the red of the lips
 YAW = {"frontal": 0, "right": 90, "left": -90}
 FACE_VIEWS = frozenset([*YAW, "auto"])
@@ -39,8 +40,10 @@ def face_pose(face: Face, view: str) -> Pose:
     if view != "frontal":
         return _upright(points["eye"], points["mouth_corner"])
     eyes, eye_line = (points["eye_left"] + points["eye_right"]) / 2, points["eye_right"] - points["eye_left"]
-    if abs(points["mouth_centre"] - eyes) < abs(eye_line):  # the nostrils, taken for a mouth that is covered
-        return _upright(eyes, eyes + 1j * eye_line * EYE_TO_MOUTH / EYE_TO_EYE)
+    if abs(points["mouth_centre"] - eyes) < abs(eye_line):
+        # The nostrils were taken for the mouth: it is covered, or a slant has brought the eyes closer together.
+        drop = max(abs(eye_line) * EYE_TO_MOUTH / EYE_TO_EYE, BOX_TO_MOUTH * face.box[2])
+        return _upright(eyes, eyes + 1j * drop * eye_line / abs(eye_line))
     return _upright(eyes, points["mouth_centre"])
 
 

@@ -71,6 +71,12 @@ def test_a_left_roi_is_the_mirror_image_of_a_right_one(film, tmp_path):
     np.testing.assert_allclose(left.centres * [-1, 1] + [191, 0], right.centres, atol=1)
 
 
+@pytest.mark.parametrize("talker", range(6))
+def test_the_nostrils_are_not_taken_for_the_mouth_at_a_slant(film, talker):
+    slanted, frontal = (track_mouth(film(camera, talker=talker), view="frontal") for camera in ("right30", "frontal"))
+    assert abs(np.mean(slanted.centres[:, 1] - frontal.centres[:, 1])) < 4
+
+
 def test_a_turning_head_gets_each_frames_view(film):
     words = ("one", "two", "six", "nine", "four")
     track = track_mouth(film("turning", words), view="auto")

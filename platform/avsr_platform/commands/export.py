@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from avsr.corpus.export import Features, export_htk, export_kaldi, export_model
 from avsr.corpus.manifest import Corpus, read_manifest
 from avsr.errors import AvsrError
+from avsr.export import Features, export_htk, export_kaldi, export_model
 from avsr.recognizer import Recognizer
 
 WRITERS = {"htk": export_htk, "kaldi": export_kaldi}

@@ -11,7 +11,7 @@ from avsr.tracking.detectors.annotations import POINTS, TRACKED, Annotation
 from avsr.tracking.detectors.base import Detector, Face
 from avsr.tracking.detectors.localiser.cascade import REACH, SIDES, Cascade, train_cascade
 from avsr.tracking.detectors.localiser.examples import FACE_SIDE, Example, load_examples, mean_shape
-from avsr.tracking.detectors.localiser.points import Regressor, train_regressor
+from avsr.tracking.detectors.localiser.points import PointFinder, train_point_finder
 from avsr.tracking.detectors.patches import Patch, as_points, square
 
 MIN_FRAMES = 10  # with each point that the tracker needs
@@ -26,7 +26,7 @@ class ViewModel:
     names: tuple[str, ...]
     """Of the regressor's points."""
     cascade: Cascade
-    regressor: Regressor
+    regressor: PointFinder
 
 
 class Localiser(Detector):
@@ -90,7 +90,7 @@ def train_localiser(annotations: Sequence[Annotation], *, seed: int = 0) -> dict
         shape = mean_shape(faces)
         names = tuple(name for name, place in zip(POINTS[view], shape, strict=True) if np.isfinite(place))
         cascade = train_cascade(faces, others, shape, random)
-        models[view] = ViewModel(names, cascade, train_regressor(faces, shape, random))
+        models[view] = ViewModel(names, cascade, train_point_finder(faces, shape, random))
     return models
 
 

@@ -31,7 +31,7 @@ OUTLIER = 2.0  # pixels; a larger error counts for less, since it is often the a
 
 
 @dataclass(frozen=True)
-class Regressor:
+class PointFinder:
     shape: Array
     """(points,) complex: the mean places in a face window of side 1."""
     anchors: Ints
@@ -65,7 +65,7 @@ def _look(image: Pixels, shape: Array, points: Array, anchors: Ints, features: I
     return patch.step, codes(sums, x[anchors], y[anchors], features, contrast)
 
 
-def train_regressor(faces: Sequence[Example], shape: Array, random: np.random.Generator) -> Regressor:
+def train_point_finder(faces: Sequence[Example], shape: Array, random: np.random.Generator) -> PointFinder:
     """Learn the way from wrongly placed windows to the marked points. Points that are NaN in `shape` are left out."""
     samples = [faces[index % len(faces)] for index in range(min(STARTS_PER_FACE * len(faces), MAX_STARTS))]
     windows = [draw_window(random, shape, face, START_ERROR) for face in samples]
@@ -82,7 +82,7 @@ def train_regressor(faces: Sequence[Example], shape: Array, random: np.random.Ge
         questions, thresholds, leaves, moves = _boost(np.ascontiguousarray(table.T), (truth - points) / steps, random)
         points += steps * moves
         stages.append((anchors[questions], pool[questions], thresholds, leaves))
-    return Regressor(shape, *map(np.array, zip(*stages, strict=True)))
+    return PointFinder(shape, *map(np.array, zip(*stages, strict=True)))
 
 
 def _boost(table: Array, errors: Array, random: np.random.Generator) -> tuple[Ints, Ints, Array, Array]:

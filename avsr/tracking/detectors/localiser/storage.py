@@ -17,7 +17,7 @@ from avsr.tracking.detectors.annotations import POINTS, TRACKED
 from avsr.tracking.detectors.localiser import cascade, points
 from avsr.tracking.detectors.localiser.cascade import Cascade
 from avsr.tracking.detectors.localiser.detector import Localiser, ViewModel
-from avsr.tracking.detectors.localiser.points import Regressor
+from avsr.tracking.detectors.localiser.points import PointFinder
 
 FORMAT = 1
 FORMAT_KEY = "localiser_format"
@@ -62,7 +62,7 @@ def load_localiser(path: Path) -> Localiser:
 def _view_model(arrays: Mapping[str, Array], view: str) -> ViewModel:
     names = tuple(arrays[f"{view}.names"].tolist())
     face = Cascade(*(arrays[f"{view}.cascade.{field.name}"] for field in fields(Cascade)))
-    parts = Regressor(*(arrays[f"{view}.regressor.{field.name}"] for field in fields(Regressor)))
+    parts = PointFinder(*(arrays[f"{view}.regressor.{field.name}"] for field in fields(PointFinder)))
     # The compiled code does not check its indices.
     trees, (stages, stage_trees, *_) = len(face.floors), parts.leaves.shape
     if not (

@@ -45,7 +45,5 @@ def transcribe_all(
 
 
 def _light(take: Take) -> Take:
-    """Without the pictures and the samples, since a talker's utterances are held together."""
-    return replace(
-        take, recordings={name: replace(one, rois=None, samples=None) for name, one in take.recordings.items()}
-    )
+    """Without the samples, since a talker's utterances are held together. A turning head is read from the pictures."""
+    return replace(take, recordings={name: replace(one, samples=None) for name, one in take.recordings.items()})

@@ -1,5 +1,6 @@
 """One trial of Ray Tune. The trials' process imports this module, so it leaves the science to the lab."""
 
+import signal
 from typing import Any
 
 import ray
@@ -12,3 +13,7 @@ class Trial(tune.Trainable):
 
     def reset_config(self, new_config: dict[str, Any]) -> bool:
         return True
+
+    def cleanup(self) -> None:
+        # Ray sends this to a process that is ending already, where Ray's own handler can print a traceback.
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
